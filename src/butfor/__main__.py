@@ -1,0 +1,3 @@
+from butfor.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""The one-call surface: a function for each command."""

@@ -1,0 +1,111 @@
+"""``events``, ``why`` and ``what_if``."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from butfor.api.inputs import Clip, Source, Zones
+from butfor.causes import explain
+from butfor.causes.replays import ReplayWorld
+from butfor.causes.targets import last_notable, parse_target
+from butfor.causes.words import object_meant
+from butfor.core.answers import Explanation, Happenings, Outcome, WhatIf
+from butfor.core.errors import CannotTellError, InputError
+
+
+def events(source: Source | Clip, *, zones: Zones = None, fps: float | None = None) -> Happenings:
+    """The objects in a video, table of tracks or scene, and what happens to them."""
+    clip = _clip(source, zones, fps)
+    if clip.episode is None:
+        return Happenings(reason=clip.problem)
+    return Happenings(clip.objects, clip.episode.timeline, notes=tuple(clip.notes))
+
+
+def why(
+    source: Source | Clip,
+    target: str | int | None = None,
+    *,
+    zones: Zones = None,
+    fps: float | None = None,
+) -> Explanation:
+    """Why ``target`` happened, or why it did not.
+
+    ``target`` is an event's id, a time (``"@4.2"``) or words (``"black enters gate"``); by default
+    the last notable event. ``zones`` maps names to ``(x0, y0, x1, y1)``.
+    """
+    clip = _clip(source, zones, fps)
+    episode = clip.episode
+    unknown = Outcome("" if target is None else str(target), None)
+    answer = Explanation(
+        clip.method, "cannot-tell", unknown, clip.problem, tested=False, notes=_notes(clip)
+    )
+    if episode is None:
+        return answer
+    answer = replace(answer, events=episode.timeline)
+    try:
+        asked = last_notable(episode) if target is None else parse_target(target, episode)
+    except CannotTellError as error:
+        return replace(answer, reason=clip.problem or str(error))
+    notes = answer.notes
+    if target is None:
+        notes += (
+            "this is the last notable event; choose another with --target, as listed by `butfor events`",
+        )
+    if clip.ensemble is None:
+        return replace(answer, target=explain.outcome_of(episode, asked), notes=notes)
+    answer = explain.explain(ReplayWorld(episode, clip.ensemble, asked), asked)
+    return replace(answer, notes=notes + answer.notes)
+
+
+def what_if(
+    source: Source | Clip,
+    without: str | Iterable[str],
+    target: str | int | None = None,
+    *,
+    zones: Zones = None,
+    fps: float | None = None,
+) -> WhatIf:
+    """What would have happened without some objects, and how likely ``target`` would have been."""
+    words = (without,) if isinstance(without, str) else tuple(map(str, without))
+    if not words:
+        raise InputError("name at least one object to take away")
+    clip = _clip(source, zones, fps)
+    episode = clip.episode
+    unknown = None if target is None else Outcome(str(target), None)
+    answer = WhatIf(clip.method, words, unknown, reason=clip.problem, notes=_notes(clip))
+    if episode is None:
+        return answer
+    gone = frozenset(object_meant(word, episode) for word in words)
+    answer = replace(answer, without=tuple(episode.cast.name(body) for body in sorted(gone)))
+    try:
+        asked = None if target is None else parse_target(target, episode)
+    except CannotTellError as error:
+        return replace(answer, reason=str(error))
+    if clip.ensemble is None:
+        return replace(answer, target=asked and explain.outcome_of(episode, asked))
+    return replace(
+        explain.what_if(ReplayWorld(episode, clip.ensemble, asked), gone), notes=answer.notes
+    )
+
+
+def _clip(source: Source | Clip, zones: Zones, fps: float | None) -> Clip:
+    if not isinstance(source, Clip):
+        return Clip(source, zones, fps)
+    if zones or fps:
+        raise InputError("give zones and fps to Clip(...): they decide how the input is read")
+    return source
+
+
+def _notes(clip: Clip) -> tuple[str, ...]:
+    oddities = clip.episode.oddities if clip.episode and clip.ensemble else ()
+    more = (
+        [f"{len(oddities) - 3} more changes have no contact to explain them"]
+        if len(oddities) > 3
+        else []
+    )
+    return (
+        *clip.notes,
+        *(f"at {oddity.start:.2f} s {oddity.text}" for oddity in oddities[:3]),
+        *more,
+    )

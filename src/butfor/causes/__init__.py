@@ -1,0 +1,1 @@
+"""Events, targets, the but-for test and triggers."""

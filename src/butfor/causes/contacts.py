@@ -1,0 +1,253 @@
+"""Contacts from tracks: sudden changes of velocity, matched in time and space."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from butfor.causes.courses import LOST_FROM, SIGNIFICANT, Course, Kink
+from butfor.core.arrays import Floats, runs
+from butfor.core.shapes import Shape, gap, offset_from_segments
+from butfor.core.things import Thing
+
+TOUCHING = 0.15  # radii between outlines, as measured, at a contact
+RESTING = 0.07  # and throughout a lasting one
+PUSHED_AWAY = 0.25  # the least cosine between a change of velocity and the way out of the contact
+SWERVE = 0.1  # of the speed: a smaller change with no partner is taken for noise
+JUMP = 0.5  # radii
+
+
+@dataclass
+class Touch:
+    """One contact between two things. Three that meet at once give one for each pair."""
+
+    body: int
+    other: int
+    """A higher body's index, or ``~index`` of a fixed shape."""
+    time: float
+    start: float
+    """The last moment before it at which both were clearly seen."""
+    end: float
+    kinks: dict[int, Kink] = field(default_factory=dict)
+    alone: bool = True
+    """Whether nothing else happened to either at the time, so that it can be measured."""
+
+
+class Oddity(NamedTuple):
+    """Something that no contact explains."""
+
+    kind: str  # swerve, jump, appear or vanish
+    body: int
+    time: float
+    at: complex
+
+
+class Stage:
+    """The things in view, and the distance between any two at any time."""
+
+    def __init__(
+        self,
+        things: Sequence[Thing],
+        courses: Sequence[Course],
+        fixed: Sequence[Shape],
+        frame: float,
+    ) -> None:
+        self.things, self.courses, self.fixed, self.frame = things, courses, fixed, frame
+        boxes = [shape.placed(0j) for shape in fixed]
+        self._boxes = np.array(
+            [
+                (
+                    b.real.min() - s.radius,
+                    b.imag.min() - s.radius,
+                    b.real.max() + s.radius,
+                    b.imag.max() + s.radius,
+                )
+                for b, s in zip(boxes, fixed, strict=True)
+            ]
+        ).reshape(-1, 4)
+
+    def gaps(self, body: int, other: int, times: Floats, shift: complex = 0j) -> Floats:
+        """``shift`` displaces ``body``."""
+        shape, course = self.things[body].shape, self.courses[body]
+        corners = shape.placed(course.at(times) + shift, course.angle(times))
+        if other < 0:
+            return gap(shape, corners, self.fixed[~other], self.fixed[~other].placed(0j))
+        theirs, route = self.things[other].shape, self.courses[other]
+        gaps = gap(shape, corners, theirs, theirs.placed(route.at(times), route.angle(times)))
+        present = (times > route.times[0] - self.frame) & (times < route.times[-1] + self.frame)
+        return np.where(present, gaps, np.inf)
+
+    def neighbours(self, body: int, time: float, margin: float) -> list[int]:
+        """Whatever may be within ``margin`` of ``body``."""
+        at = complex(self.courses[body].at(time))
+        reach = self.things[body].shape.reach + margin
+        left, top, right, bottom = self._boxes.T
+        near = (
+            (left - reach < at.real)
+            & (at.real < right + reach)
+            & (top - reach < at.imag)
+            & (at.imag < bottom + reach)
+        )
+        return [~int(index) for index in np.flatnonzero(near)] + [
+            other
+            for other, (thing, course) in enumerate(zip(self.things, self.courses, strict=True))
+            if other != body and abs(course.at(time) - at) < reach + thing.shape.reach + margin
+        ]
+
+    def nearest_point(self, part: int, point: complex) -> complex:
+        """The point on the hull of the fixed shape ``~part`` that is nearest to ``point``."""
+        corners = np.array(self.fixed[~part].corners)
+        offsets = offset_from_segments(point, corners, np.roll(corners, -1))
+        return complex(point - offsets[np.abs(offsets).argmin()])
+
+    def tolerance(self, body: int, share: float) -> float:
+        return share * self.things[body].shape.girth + 4 * self.courses[body].noise
+
+
+def find_touches(stage: Stage) -> tuple[list[Touch], list[tuple[int, Kink]]]:
+    """Every contact, and the notable kinks that none explains."""
+    touches: list[Touch] = []
+    by_pair: dict[tuple[int, int], list[Touch]] = {}
+    lone = []
+    for body, course in enumerate(stage.courses):
+        for kink in course.kinks:
+            partners = _partners(stage, body, kink)
+            if (not partners and _notable(stage, body, kink)) or _leaps(stage, body, kink):
+                lone.append((body, kink))
+            for other, time in partners:
+                pair = (other, body) if 0 <= other < body else (body, other)
+                earlier = by_pair.setdefault(pair, [])
+                touch = next(
+                    (
+                        t
+                        for t in earlier
+                        if t.start - stage.frame < time < t.end + stage.frame
+                        and body not in t.kinks
+                    ),
+                    None,
+                )
+                if touch is None:
+                    touch = Touch(*pair, time, kink.start, kink.end)
+                    earlier.append(touch)
+                    touches.append(touch)
+                elif kink.simple and all(
+                    not k.simple or abs(k.change) < abs(kink.change) for k in touch.kinks.values()
+                ):
+                    touch.time = time  # the sharper kink tells the time better
+                touch.kinks[body] = kink
+                touch.start, touch.end = min(touch.start, kink.start), max(touch.end, kink.end)
+                touch.alone &= kink.simple and len(partners) == 1
+    touches.sort(key=lambda touch: touch.time)
+    for index, touch in enumerate(touches):
+        for later in touches[index + 1 : index + 20]:
+            if later.start < touch.end and {touch.body, max(touch.other, touch.body)} & {
+                later.body,
+                later.other,
+            }:
+                touch.alone = later.alone = False
+    for touch in touches:
+        touch.end = touch.time
+    return _with_lasting(stage, touches), lone
+
+
+def _partners(stage: Stage, body: int, kink: Kink) -> list[tuple[int, float]]:
+    """What was close enough, and on the right side, to have caused ``kink``; and when."""
+    if kink.end - kink.start > 3 * LOST_FROM * stage.frame:
+        return []
+    speed = max(abs(kink.before), abs(kink.after))
+    margin = stage.tolerance(body, TOUCHING)
+    times = np.array([kink.time])
+    if not kink.simple:
+        if abs(kink.change) < SIGNIFICANT * kink.error and kink.miss < margin / 2:
+            return []
+        times = np.linspace(kink.start, kink.end, 25)
+        margin += speed * stage.frame / 2  # the path between sightings cuts corners
+    elif abs(kink.change) < SWERVE * speed:
+        times = np.linspace(kink.start - stage.frame, kink.end + stage.frame, 25)  # hard to time
+    found = []
+    for other in stage.neighbours(
+        body, kink.time, margin + 2 * speed * (times[-1] - times[0]) + kink.miss
+    ):
+        gaps = stage.gaps(body, other, times)
+        nearest = int(gaps.argmin())
+        if gaps[nearest] > margin:
+            continue
+        if kink.simple:
+            nudge = 0.01 * margin
+            freed = stage.gaps(
+                body, other, times[nearest : nearest + 1], nudge * kink.change / abs(kink.change)
+            )
+            if freed[0] - gaps[nearest] < PUSHED_AWAY * nudge:
+                continue
+        found.append(
+            (float(gaps[nearest]), other, kink.time if kink.simple else float(times[nearest]))
+        )
+    if kink.simple and found:  # one impulse: a clearly nearer partner is the one
+        closest = max(min(found)[0], 0)
+        found = [entry for entry in found if entry[0] < closest + margin / 3]
+    partners: list[tuple[int, float]] = []
+    spots: list[complex] = []
+    for _, other, time in sorted(found):
+        if other < 0:  # two sides that meet at a corner are one contact
+            spot = stage.nearest_point(other, complex(stage.courses[body].at(time)))
+            if any(abs(spot - known) < 3 * margin for known in spots):
+                continue
+            spots.append(spot)
+        partners.append((other, time))
+    return partners
+
+
+def _notable(stage: Stage, body: int, kink: Kink) -> bool:
+    girth = stage.things[body].shape.girth
+    change, speed = abs(kink.change), max(abs(kink.before), abs(kink.after))
+    swerves = change > max(
+        SWERVE * speed,
+        1.5 * SIGNIFICANT * kink.error,
+        stage.tolerance(body, 0.2) / (10 * stage.frame),
+    )
+    return swerves or kink.miss > JUMP * girth + 6 * stage.courses[body].noise
+
+
+def _leaps(stage: Stage, body: int, kink: Kink) -> bool:
+    """Whether it ends up farther away than any bouncing could take it."""
+    course = stage.courses[body]
+    speed = max(abs(kink.before), abs(kink.after))
+    moved = abs(course.at(kink.end) - course.at(kink.start))
+    return bool(moved > 2 * speed * (kink.end - kink.start) + stage.tolerance(body, 2 * JUMP))
+
+
+def oddity_of(stage: Stage, body: int, kink: Kink) -> Oddity:
+    jumps = kink.miss > stage.tolerance(body, JUMP)
+    at = complex(stage.courses[body].at(kink.start)) if jumps else kink.at
+    return Oddity("jump" if jumps else "swerve", body, kink.start if jumps else kink.time, at)
+
+
+def _with_lasting(stage: Stage, touches: list[Touch]) -> list[Touch]:
+    """``touches``, drawn out for as long as the two stay together, and those there from the start."""
+    for body, course in enumerate(stage.courses):
+        first = float(course.times[0])
+        margin = stage.tolerance(body, RESTING)
+        starts = [
+            other for other in stage.neighbours(body, first, margin) if other < 0 or other > body
+        ]
+        touches += [Touch(body, other, first, first, first, alone=False) for other in starts]
+    lasting = []
+    for touch in touches:
+        times = stage.courses[touch.body].times
+        times = times[np.searchsorted(times, touch.time) :]
+        margin = stage.tolerance(touch.body, RESTING)
+        if (
+            len(times) > LOST_FROM
+            and (stage.gaps(touch.body, touch.other, times[:LOST_FROM]) < margin).all()
+        ):
+            # A slow rebound stays close for a while too, but draws steadily away.
+            gaps = stage.gaps(touch.body, touch.other, times)
+            stop = runs(gaps < margin)[0][1]
+            if gaps[stop * 3 // 4] - gaps[stop // 4] < margin / 4:
+                touch.end = float(times[stop - 1])
+        if touch.kinks or touch.end > touch.time:
+            lasting.append(touch)
+    return sorted(lasting, key=lambda touch: touch.time)

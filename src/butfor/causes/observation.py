@@ -1,0 +1,229 @@
+"""Tracks to a record: the same kind that the engine writes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from butfor.causes.clock import steady
+from butfor.causes.contacts import Oddity, Stage, Touch, find_touches, oddity_of
+from butfor.causes.courses import LOST_FROM, Course, courses_of
+from butfor.causes.scenery import judge_patches, not_objects
+from butfor.causes.sizes import with_contact_sizes
+from butfor.causes.unseen_walls import unseen_walls
+from butfor.core.arrays import Floats, as_xy
+from butfor.core.errors import CannotTellError
+from butfor.core.limits import MAX_FIXED_PARTS, MAX_SAMPLES
+from butfor.core.shapes import Shape
+from butfor.core.things import Fixed, Patch, Thing, Zone
+from butfor.core.tracks import Tracks
+from butfor.physics.record import ANGLE, CENTRE, SPIN, VELOCITY, Contact, Record, joined
+from butfor.physics.scene import stepping
+
+FEWEST_MOMENTS = 4
+LEAD = 0.08  # radii of approach by which a replay takes over before a contact, for its jitter
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """What tracks show, before any physics is fitted. Times here are on the steady clock."""
+
+    tracks: Tracks
+    """Of the objects, at the times that the user knows."""
+    stage: Stage
+    fixed: tuple[Fixed, ...]
+    touches: list[Touch]
+    oddities: list[Oddity]
+    record: Record
+    clock: Floats
+    """(steps,) the steady time of each step of the record."""
+    rate: float
+    substeps: int
+    size_error: float
+    """How far the objects' radii may be off, as a share, beyond what contacts show."""
+    notes: list[str]
+
+
+def observe(tracks: Tracks, patches: Sequence[Patch] | None, zones: Sequence[Zone]) -> Observation:
+    """``patches`` is None when there is no picture, as for a table of tracks."""
+    enough = (~np.isnan(tracks.centres)).sum(axis=0) >= FEWEST_MOMENTS
+    if not enough.any():
+        brief = len(tracks.times) < FEWEST_MOMENTS or len(tracks.things) > 0
+        raise CannotTellError(
+            f"no object is seen {f'at {FEWEST_MOMENTS} moments or more' if brief else 'to move'}"
+        )
+    notes = [
+        f"{thing.name} is seen too briefly, and is left out"
+        for thing, ok in zip(tracks.things, enough, strict=True)
+        if not ok
+    ]
+    tracks = tracks.select(slice(None), np.flatnonzero(enough).tolist())
+    size_error = 0.0
+    if patches is None:
+        tracks, size_error, remarks = with_contact_sizes(tracks)
+        notes += remarks
+    given = tracks
+    tracks, shown = steady(tracks)
+    frame = float(np.median(np.diff(tracks.times)))
+    stage, fixed = _stage(tracks, patches, zones, frame)
+    touches, lone = find_touches(stage)
+    unseen = unseen_walls(stage, lone, zones, None if patches is None else tracks.size, fixed)
+    if unseen:
+        fixed += unseen
+        stage = Stage(stage.things, stage.courses, [part.shape for part in fixed], frame)
+        if any(part.solidity == 1 for part in unseen):
+            touches, lone = find_touches(stage)
+            names = dict.fromkeys(part.name for part in unseen if part.solidity == 1)
+            notes.append(f"not seen, but inferred from bounces: {', '.join(names)}")
+    touches = [t for t in touches if t.other >= 0 or fixed[~t.other].solidity == 1 or t.kinks]
+    oddities = [oddity_of(stage, body, kink) for body, kink in lone] + _comings_and_goings(
+        stage, tracks
+    )
+
+    speed = max(abs(complex(piece.terms[1])) for course in stage.courses for piece in course.pieces)
+    rate, substeps = stepping(stage.things, speed)
+    span = float(tracks.times[-1] - tracks.times[0])
+    rate = min(max(rate, 1 / frame), MAX_SAMPLES / len(stage.things) / (span + 2))
+    clock = tracks.times[0] + np.arange(math.ceil(span * rate) + 1) / rate
+    states = np.stack(
+        [
+            _states(thing, course, clock)
+            for thing, course in zip(stage.things, stage.courses, strict=True)
+        ],
+        axis=1,
+    )
+    contacts = joined([_contact(stage, touch, clock) for touch in touches])
+    record = Record(
+        np.interp(clock, tracks.times, shown) + np.maximum(clock - tracks.times[-1], 0),
+        states,
+        contacts,
+    )
+    oddities.sort(key=lambda oddity: oddity.time)
+    objects = given.select(slice(None), [given.things.index(thing) for thing in stage.things])
+    return Observation(
+        objects,
+        stage,
+        tuple(fixed),
+        touches,
+        oddities,
+        record,
+        clock,
+        rate,
+        substeps,
+        size_error,
+        notes,
+    )
+
+
+def _stage(
+    tracks: Tracks, patches: Sequence[Patch] | None, zones: Sequence[Zone], frame: float
+) -> tuple[Stage, list[Fixed]]:
+    """The objects and the visible fixed parts, after telling posts and painted spots from objects."""
+    things, courses = tracks.things, courses_of(tracks)
+    parts = [part for patch in patches or () for part in patch.parts]
+    if len(parts) > MAX_FIXED_PARTS:
+        raise CannotTellError("the background is too cluttered to tell the walls from the floor")
+    stage = Stage(things, courses, parts, frame)
+    touches, _ = find_touches(stage)
+    fixed = (
+        judge_patches(stage, patches, touches, zones, tracks.size)
+        if patches and tracks.size
+        else []
+    )
+    posts, spots = not_objects(stage, touches)
+    for group, body in enumerate(posts, len(patches or ())):
+        thing, course = things[body], courses[body]
+        corners = thing.shape.placed(complex(np.mean(course.knots[1])), float(course.angles[0]))
+        name = thing.name.replace(thing.shape.noun, "post")
+        fixed.append(
+            Fixed(
+                name,
+                Shape(tuple(corners.tolist()), thing.shape.radius),
+                thing.colour or (0, 0, 0),
+                group=group,
+            )
+        )
+    kept = [body for body in range(len(things)) if body not in posts + spots] or list(
+        range(len(things))
+    )
+    return Stage(
+        [things[b] for b in kept], [courses[b] for b in kept], [part.shape for part in fixed], frame
+    ), fixed
+
+
+def _comings_and_goings(stage: Stage, tracks: Tracks) -> list[Oddity]:
+    """Objects that appear or vanish away from the edge of the view."""
+    everywhere = np.concatenate([course.points for course in stage.courses])
+    low, high = (
+        (0j, complex(*tracks.size))
+        if tracks.size
+        else (
+            complex(everywhere.real.min(), everywhere.imag.min()),
+            complex(everywhere.real.max(), everywhere.imag.max()),
+        )
+    )
+    oddities = []
+    for body, (thing, course) in enumerate(zip(stage.things, stage.courses, strict=True)):
+        for kind, end in (("appear", 0), ("vanish", -1)):
+            time, at = float(course.times[end]), complex(course.points[end])
+            room = min((at - low).real, (at - low).imag, (high - at).real, (high - at).imag)
+            stride = abs(complex(course.pieces[end].velocity(time))) * stage.frame
+            if (
+                abs(time - tracks.times[end]) > LOST_FROM * stage.frame
+                and room > 1.5 * thing.shape.reach + 2 * stride
+            ):
+                oddities.append(Oddity(kind, body, time, at))
+    return oddities
+
+
+def _states(thing: Thing, course: Course, clock: Floats) -> Floats:
+    """(steps, 6). An object goes on a little before and after it is seen, as it was going."""
+    centres, velocities = course.at(clock), np.zeros(len(clock), complex)
+    for piece in course.pieces:  # through an unclear moment, the velocity is the one before it
+        later = (
+            slice(int(np.searchsorted(clock, piece.since)), None)
+            if piece is not course.pieces[0]
+            else slice(None)
+        )
+        velocities[later] = piece.velocity(np.clip(clock[later], piece.since, piece.until))
+    for kink in course.kinks:
+        if kink.simple:
+            velocities[(clock >= kink.start) & (clock < kink.time)] = kink.before
+            velocities[(clock >= kink.time) & (clock <= kink.end)] = kink.after
+    for end, beyond in ((0, clock < course.times[0]), (-1, clock > course.times[-1])):
+        elapsed = clock[beyond] - course.times[end]
+        moved = velocities[beyond] * elapsed
+        gone = (np.abs(moved) > 2 * thing.shape.reach) | (np.abs(elapsed) > 1.0)
+        centres[beyond] += np.where(gone, np.nan, moved)
+    states = np.empty((len(clock), 6))
+    states[:, ANGLE] = course.angle(clock)
+    states[:, SPIN] = np.gradient(states[:, ANGLE], clock)
+    states[:, CENTRE], states[:, VELOCITY] = as_xy(centres), as_xy(velocities)
+    states[np.isnan(centres)] = np.nan
+    return states
+
+
+def _contact(stage: Stage, touch: Touch, clock: Floats) -> Contact:
+    """The touch in steps. A replay takes over a little before it, at a clearly seen moment."""
+    bodies = [body for body in (touch.body, touch.other) if body >= 0]
+    start = touch.time if touch.alone else touch.start
+    closing = abs(
+        sum(
+            sign * touch.kinks[b].before
+            for sign, b in zip((1, -1), bodies, strict=False)
+            if b in touch.kinks
+        )
+    )
+    start -= min(LEAD * stage.things[touch.body].shape.girth / max(closing, 1e-9), 2 * stage.frame)
+    for kink in sorted(
+        (k for body in bodies for k in stage.courses[body].kinks), key=lambda kink: -kink.start
+    ):
+        if not kink.simple and kink.start < start <= kink.end:
+            start = kink.start
+    first, hit, last = (
+        np.searchsorted(clock, [start, touch.time, touch.end]).clip(1, len(clock) - 1).tolist()
+    )
+    return Contact(hit, last, touch.body, touch.other, first)

@@ -1,0 +1,112 @@
+"""The world of a physical scene: each trial is a replay, paired with its control."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from butfor.causes.butfor import Removal, Trial
+from butfor.causes.episode import Ensemble, Episode, Member
+from butfor.causes.targets import Target
+from butfor.core.events import Event
+from butfor.physics.record import Record
+from butfor.physics.replay import Replay, replay
+
+ON_TIME = 0.75  # seconds within which a control must reproduce the target
+CACHED_BYTES = 50e6  # of records kept for later trials
+
+
+class Arms(NamedTuple):
+    """A counterfactual and its control."""
+
+    without: Replay
+    control: Replay
+
+
+class ReplayWorld:
+    def __init__(self, episode: Episode, ensemble: Ensemble, target: Target | None) -> None:
+        self.episode, self.ensemble, self.target = episode, ensemble, target
+        time = target.time_in(episode.record, episode.cast) if target else None
+        self.seen = time if time is not None and time <= episode.end else None
+        """When the target happened in the clip."""
+        self._members: dict[int, Member] = {}
+        self._replays: dict[object, Replay] = {}
+        self._room = CACHED_BYTES / episode.record.states.nbytes
+
+    def member(self, run: int) -> Member:
+        member = self._members.get(run) or self.ensemble.member(run)
+        if len(self._members) < self._room or member.state_at:  # a twin's members share a record
+            self._members[run] = member
+        return member
+
+    def arms(self, without: Mapping[int, int], run: int) -> Arms:
+        """``without`` gives the step at which each body goes."""
+        removed = self._replay(run, without, {})
+        return Arms(removed, self._replay(run, {}, removed.handovers))
+
+    def _replay(self, run: int, without: Mapping[int, int], handovers: Mapping[int, int]) -> Replay:
+        key = run, frozenset(without.items()), frozenset(handovers.items())
+        if key in self._replays:
+            return self._replays[key]
+        scene, record, state_at = self.member(run)
+        if without or handovers:
+            result = replay(scene, record, without, handovers=handovers, state_at=state_at)
+        else:
+            result = Replay(record, {})
+        if len(self._replays) < self._room:
+            self._replays[key] = result
+        return result
+
+    def trial(self, without: Removal, run: int) -> Trial:
+        return self.judge(self.arms(dict.fromkeys(without, 0), run))
+
+    def judge(self, arms: Arms) -> Trial:
+        outcome, control = self.time_in(arms.without.record), self.time_in(arms.control.record)
+        if self.seen is None:
+            faithful, changed = (
+                control is None or control > self.episode.end,
+                control is None and outcome is not None,
+            )
+        else:
+            faithful, changed = (
+                control is not None and abs(control - self.seen) <= ON_TIME,
+                outcome is None,
+            )
+        delay = None if outcome is None or control is None else outcome - control
+        doubt = self._doubt(arms.without, outcome) or self._doubt(arms.control, self.seen)
+        return Trial(faithful, changed, delay, doubt, frozenset(arms.without.handovers))
+
+    def time_in(self, record: Record) -> float | None:
+        return self.target.time_in(record, self.episode.cast) if self.target else None
+
+    def _doubt(self, run: Replay, until: float | None) -> str | None:
+        """Something unexplained that the engine, which knows nothing of it, would paper over."""
+        cast, record = self.episode.cast, run.record
+        stop = len(record.times) if until is None else int(np.searchsorted(record.times, until))
+        for oddity in self.episode.oddities:
+            at = complex(*oddity.at)
+            if self.target and self.target.zone and self.target.zone.holds(np.array(at)):
+                continue  # whatever happens in the zone comes after entering it
+            for body, step in run.handovers.items():
+                own = (
+                    cast.name(body) == oddity.main
+                    and step <= np.searchsorted(record.times, oddity.start) < stop
+                )
+                if (
+                    own
+                    or (
+                        np.abs(record.centres[step:stop, body] - at) < cast.things[body].shape.reach
+                    ).any()
+                ):
+                    return unexplained(oddity)
+        return None
+
+
+def unexplained(oddity: Event) -> str:
+    x, y = oddity.at
+    return (
+        f"at {oddity.start:.2f} s, near {x:.4g},{y:.4g}, {oddity.text}, so a replay cannot be trusted; "
+        "use a stretch of the clip without it, or correct the tracks"
+    )

@@ -1,0 +1,115 @@
+"""Which object, wall or zone some words mean."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from butfor.causes.episode import Episode
+from butfor.core.colours import NEAR_NAMES, colour_name
+from butfor.core.errors import InputError
+from butfor.core.things import SIZES_DIFFER, Thing
+from butfor.core.times import parse_seconds
+
+MOST_CHOICES = 12
+POINTING = 2.0  # radii from an object's centre within which a point picks it
+_SAME = {"grey": "gray", "big": "large", "little": "small", "square": "cube", "box": "cube"}
+_SAME |= dict.fromkeys(("circle", "disc", "disk", "puck", "sphere", "marble"), "ball")
+_FILLERS = {"the", "one", "object", "zone"}
+_POINT = re.compile(r"\(?\s*(-?[\d.]+)\s*,\s*(-?[\d.]+)\s*\)?\s*@\s*(.+)")
+
+
+def words_of(text: str) -> set[str]:
+    words = {_SAME.get(word, word) for word in re.findall(r"[^\W_]+", text.casefold())}
+    return words - _FILLERS or words
+
+
+def choices(options: Iterable[str]) -> str:
+    listed = list(options)
+    more = f", and {len(listed) - MOST_CHOICES} more" if len(listed) > MOST_CHOICES else ""
+    return "; ".join(listed[:MOST_CHOICES]) + more
+
+
+def names_meant(text: str, names: Sequence[str]) -> list[str]:
+    """The name that ``text`` spells out, or else all that hold its words."""
+    words = words_of(text)
+    return (
+        [name for name in names if name == text.strip()]
+        or [name for name in names if words_of(name) == words]
+        or [name for name in names if words and words <= words_of(name)]
+    )
+
+
+def objects_meant(text: str, episode: Episode) -> list[int]:
+    """The objects that fit, by the strictest reading that fits any."""
+    things = episode.cast.things
+    if point := _POINT.fullmatch(text.strip()):
+        return _pointed_at(point, episode)
+    names = [thing.name for thing in things]
+    if found := names_meant(text, names):
+        return [names.index(name) for name in found]
+    words = words_of(text)
+    for loosely in (False, True):
+        fits = [
+            i
+            for i, thing in enumerate(things)
+            if words - {"small", "large"} <= _description(thing, loosely)
+        ]
+        if fits and words:
+            return _of_size(fits, things, words)
+    return []
+
+
+def object_meant(text: str, episode: Episode) -> int:
+    found = objects_meant(text, episode)
+    if len(found) == 1:
+        return found[0]
+    things = episode.cast.things
+    if not found:
+        raise InputError(f"no object fits {text!r}; choose from: {choices(t.name for t in things)}")
+    options = (f"{things[body].name} ({_first_place(episode, body)})" for body in found)
+    raise InputError(f"{text!r} fits several objects; choose from: {choices(options)}")
+
+
+def _description(thing: Thing, loosely: bool) -> set[str]:
+    words = words_of(thing.name) | {thing.shape.noun}
+    if thing.colour:
+        colour = colour_name(thing.colour)
+        words |= {colour, "dark" if max(thing.colour) < 150 else "light"}
+        words |= set(NEAR_NAMES[colour] if loosely else ())
+    return words
+
+
+def _of_size(fits: list[int], things: Sequence[Thing], words: set[str]) -> list[int]:
+    reaches = [things[body].shape.reach for body in fits]
+    if "small" in words:
+        return [
+            b for b, reach in zip(fits, reaches, strict=True) if reach < SIZES_DIFFER * min(reaches)
+        ]
+    if "large" in words:
+        return [
+            b for b, reach in zip(fits, reaches, strict=True) if reach * SIZES_DIFFER > max(reaches)
+        ]
+    return fits
+
+
+def _pointed_at(point: re.Match[str], episode: Episode) -> list[int]:
+    try:
+        at, time = complex(float(point[1]), float(point[2])), parse_seconds(point[3])
+    except ValueError:
+        raise InputError(f"{point[0]!r} is not X,Y@TIME, as in 120,340@1.5") from None
+    if time > episode.end + 0.05:
+        raise InputError(f"{point[0]!r} is after the end, at {episode.end:.2f} s")
+    record = episode.record
+    reaches = [thing.shape.reach for thing in episode.cast.things]
+    away = np.abs(record.centres[np.abs(record.times - time).argmin()] - at) / reaches
+    away = np.nan_to_num(away, nan=np.inf)
+    return [int(away.argmin())] if away.min() < POINTING else []
+
+
+def _first_place(episode: Episode, body: int) -> str:
+    path = episode.record.centres[:, body]
+    step = int(np.isnan(path).argmin())
+    return f"{path[step].real:.4g},{path[step].imag:.4g}@{episode.record.times[step]:.2f}"

@@ -1,0 +1,18 @@
+"""``butfor demo``"""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+import butfor
+
+
+SUMMARY = "a complete example, with no files or downloads needed"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--out", metavar="FILE.mp4", help="keep the video that is drawn")
+
+
+def run(options: Namespace) -> butfor.Explanation:
+    return butfor.demo(options.out)

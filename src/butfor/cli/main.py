@@ -1,0 +1,54 @@
+"""The ``butfor`` command. It uses argparse, since larger frameworks load too slowly for ``--help``."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import sys
+from typing import NoReturn
+
+import butfor
+from butfor.cli import demo, events, what_if, why
+from butfor.core.errors import InputError
+
+COMMANDS = {"demo": demo, "events": events, "why": why, "what-if": what_if}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see `{self.prog} --help`)")
+
+
+def main(arguments: list[str] | None = None) -> int:
+    parser = _Parser(
+        prog="butfor",
+        description="Why did this happen in this video? Takes each possible cause away, and replays what follows.",
+    )
+    parser.add_argument("--version", action="version", version=f"butfor {butfor.__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND")
+    for name, module in COMMANDS.items():
+        command = commands.add_parser(name, help=module.SUMMARY, description=module.SUMMARY)
+        module.add_arguments(command)
+        command.add_argument("--json", action="store_true", help="print the answer as JSON")
+        command.set_defaults(run=module.run)
+    # Every matrix here is tiny, and idle BLAS threads would take a core from the decoder.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        options = parser.parse_args(arguments)
+        if "run" not in options:
+            parser.print_help()
+            return 0
+        answer = options.run(options)
+        print(json.dumps(answer.to_dict(), indent=2) if options.json else answer, flush=True)
+    except InputError as error:
+        print("butfor:", *str(error).split(), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    for note in answer.notes:
+        print(f"note: {note}", file=sys.stderr)
+    return 0

@@ -1,0 +1,29 @@
+"""``butfor what-if``"""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+import butfor
+from butfor.cli.options import TARGET, add_input
+
+SUMMARY = "replay without some objects"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_input(parser)
+    parser.add_argument(
+        "--without",
+        metavar="OBJ",
+        nargs="+",
+        action="extend",
+        required=True,
+        help="an object to take away, in words (green, 'small red cube') or as X,Y@TIME; repeatable",
+    )
+    parser.add_argument("--target", metavar="T", help=TARGET)
+
+
+def run(options: Namespace) -> butfor.WhatIf:
+    return butfor.what_if(
+        options.input, options.without, options.target, zones=options.zone, fps=options.fps
+    )

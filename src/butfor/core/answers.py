@@ -1,0 +1,271 @@
+"""What the API returns. ``to_dict`` is the command's JSON, and ``str`` its text."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from butfor.core.events import Event, Timeline
+
+SCHEMA = 1
+LONGEST_CHAIN = 9  # events shown in text
+
+
+class _Displays:
+    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
+        printer.text(str(self))
+
+
+@dataclass(frozen=True)
+class SeenObject:
+    name: str
+    shape: str
+    colour: str | None
+    radius: float
+    """The distance from its centre to its farthest point."""
+    first: tuple[float, float]
+    last: tuple[float, float]
+    first_time: float
+    last_time: float
+
+
+@dataclass(frozen=True)
+class Happenings(_Displays):
+    """The objects and the timeline."""
+
+    objects: tuple[SeenObject, ...] = ()
+    events: Timeline = ()
+    reason: str | None = None
+    """Why nothing could be found."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def verdict(self) -> str:
+        return "cannot-tell" if self.reason else "answered"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "schema": SCHEMA,
+            "verdict": self.verdict,
+            "reason": self.reason,
+            "objects": [
+                {**asdict(o), "first": list(o.first), "last": list(o.last)} for o in self.objects
+            ],
+            "events": [event.to_dict() for event in self.events],
+            "notes": list(self.notes),
+        }
+
+    def __str__(self) -> str:
+        if self.reason:
+            return f"Cannot tell: {self.reason}."
+        width = max(len(seen.name) for seen in self.objects)
+        lines = ["Objects"]
+        for seen in self.objects:
+            first, last = (
+                f"{x:g},{y:g}@{t:.2f}"
+                for (x, y), t in ((seen.first, seen.first_time), (seen.last, seen.last_time))
+            )
+            lines.append(f"  {seen.name:{width}}  from {first} to {last}")
+        lines.append("Events" if self.events else "No events.")
+        return "\n".join(lines + [f"{event.id:4}  {event}" for event in self.events])
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The thing asked about."""
+
+    text: str
+    happened: bool | None
+    """None when the input could not be followed at all."""
+    event: int | None = None
+    time: float | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"time": None if self.time is None else round(self.time, 3)}
+
+    def __str__(self) -> str:
+        return (
+            f"{self.text} at {self.time:.2f} s" if self.happened else f"{self.text}: did not happen"
+        )
+
+
+@dataclass(frozen=True)
+class Cause:
+    objects: tuple[str, ...]
+    """Several when the outcome changes only if they all go."""
+    relation: Literal["caused", "prevented", "hastened", "delayed"]
+    probability: float
+    trigger: int | None
+    chain: tuple[int, ...]
+    runs: int
+    """Replays whose control reproduced what was seen."""
+    changed: int
+    """Those of them in which the outcome, or its time, changed."""
+    seconds: float | None = None
+    """By how much it was hastened or delayed."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"objects": list(self.objects), "chain": list(self.chain)}
+
+
+@dataclass(frozen=True)
+class Explanation(_Displays):
+    """Why something happened, or why it did not."""
+
+    method: str
+    verdict: Literal["explained", "no-cause", "cannot-tell"]
+    target: Outcome
+    reason: str | None = None
+    causes: tuple[Cause, ...] = ()
+    cleared: dict[str, float] = field(default_factory=dict)
+    """The other objects that were tested, with the probability that each made the difference."""
+    events: Timeline = ()
+    tested: bool = True
+    fit: dict[str, Any] | None = None
+    """A twin's fitted values and held-out errors."""
+    notes: tuple[str, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "schema": SCHEMA,
+            "method": self.method,
+            "tested": self.tested,
+            "verdict": self.verdict,
+            "reason": self.reason,
+            "target": self.target.to_dict(),
+            "causes": [cause.to_dict() for cause in self.causes],
+            "cleared": [{"object": name, "probability": p} for name, p in self.cleared.items()],
+            "events": [event.to_dict() for event in self.events],
+            "fit": self.fit,
+            "notes": list(self.notes),
+        }
+
+    def __str__(self) -> str:
+        lines = [] if self.target.happened is None else [f"{_capital(str(self.target))}."]
+        if self.verdict == "cannot-tell":
+            lines.append(f"Cannot tell: {self.reason}.")
+        elif self.verdict == "no-cause":
+            lines.append(
+                "No other object made the difference"
+                + (f": {self.reason}." if self.reason else ".")
+            )
+        for cause in self.causes:
+            lines += self._cause_lines(cause)
+        if self.cleared and self.verdict != "cannot-tell":
+            cleared = (f"{name} ({_percent(1 - p)} sure)" for name, p in self.cleared.items())
+            lines.append(f"Not a cause: {', '.join(cleared)}.")
+        return "\n".join(lines)
+
+    def _cause_lines(self, cause: Cause) -> list[str]:
+        who, sure = _capital(_listed(cause.objects)), _percent(cause.probability)
+        if cause.seconds is not None:
+            return [f"{who} only {cause.relation} it, by {cause.seconds:.2f} s ({sure} sure)."]
+        several = len(cause.objects) > 1
+        lines = [
+            f"{who} {cause.relation} it ({sure} sure){'; any one of them was enough' if several else ''}."
+        ]
+        result = "did not happen" if cause.relation == "caused" else "happened"
+        lines.append(
+            f"  Without {'them all' if several else 'it'}, this {result} in {cause.changed} of {cause.runs} replays."
+        )
+        events = {event.id: event for event in self.events}
+        if cause.trigger is not None:
+            lines.append(
+                f"  Trigger: {events[cause.trigger].text}, at {events[cause.trigger].start:.2f} s."
+            )
+        if len(cause.chain) > 1:
+            steps = [f"  {events[step]}" for step in cause.chain]
+            if len(steps) > LONGEST_CHAIN:
+                steps[4:-4] = [f"   ... {len(steps) - 8} more events"]
+            lines += ["  Chain:", *(f"  {step}" for step in steps)]
+        return lines
+
+
+@dataclass(frozen=True)
+class Change:
+    """An event that is lost or gained."""
+
+    event: Event
+    probability: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.event.to_dict() | {"probability": self.probability}
+
+
+@dataclass(frozen=True)
+class WhatIf(_Displays):
+    """What would have happened without some objects."""
+
+    method: str
+    without: tuple[str, ...]
+    target: Outcome | None = None
+    probability: float | None = None
+    """That the target happens without them."""
+    reason: str | None = None
+    lost: tuple[Change, ...] = ()
+    gained: tuple[Change, ...] = ()
+    runs: int = 0
+    fit: dict[str, Any] | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def verdict(self) -> str:
+        return "cannot-tell" if self.reason else "answered"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "schema": SCHEMA,
+            "method": self.method,
+            "verdict": self.verdict,
+            "reason": self.reason,
+            "without": list(self.without),
+            "target": self.target and self.target.to_dict() | {"probability": self.probability},
+            "lost": [change.to_dict() for change in self.lost],
+            "gained": [change.to_dict() for change in self.gained],
+            "runs": self.runs,
+            "fit": self.fit,
+            "notes": list(self.notes),
+        }
+
+    def __str__(self) -> str:
+        lines = []
+        if self.target and self.target.happened is not None:
+            lines.append(f"As it was: {self.target}.")
+        if self.reason:
+            return "\n".join([*lines, f"Cannot tell: {self.reason}."])
+        gone = f"Without {_listed(self.without)}"
+        if self.target and self.probability is not None:
+            happens = self.probability >= 0.5
+            still = "still " if happens == self.target.happened else ""
+            verb = f"{still}happens" if happens else f"{still}does not happen"
+            lines.append(
+                f"{gone}, it {verb} ({_percent(max(self.probability, 1 - self.probability))} sure)."
+            )
+        else:
+            lines.append(
+                f"{gone}:" if self.lost or self.gained else f"{gone}, nothing else changes."
+            )
+        for title, changes in (("Lost", self.lost), ("Gained", self.gained)):
+            if changes:
+                lines += [
+                    f"{title}:",
+                    *(f"  {c.event} ({_percent(c.probability)})" for c in changes),
+                ]
+        return "\n".join(lines)
+
+
+def _percent(probability: float) -> str:
+    return f"{min(99, round(100 * probability))}%"
+
+
+def _capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _listed(names: tuple[str, ...]) -> str:
+    """As in "the red ball, the blue ball and object 3": a label takes no article."""
+    named = [
+        f"the {name}" if name.islower() and name[-1].isalpha() and len(name) > 2 else name
+        for name in names
+    ]
+    return " and ".join(filter(None, [", ".join(named[:-1]), named[-1]]))

@@ -1,0 +1,71 @@
+"""Colours and the words for them."""
+
+import colorsys
+import re
+
+RGB = tuple[int, int, int]
+
+PALETTE: dict[str, RGB] = {
+    "gray": (87, 87, 87),
+    "red": (173, 35, 35),
+    "blue": (42, 75, 215),
+    "green": (29, 105, 20),
+    "purple": (129, 38, 192),
+    "brown": (129, 74, 25),
+    "cyan": (41, 208, 208),
+    "yellow": (255, 238, 51),
+    "orange": (245, 135, 20),
+    "pink": (250, 140, 180),
+    "black": (15, 15, 15),
+    "white": (245, 245, 245),
+}
+
+# What else a person might call a colour that has the name on the left.
+NEAR_NAMES: dict[str, tuple[str, ...]] = {
+    "gray": ("silver", "black", "white"),
+    "red": ("maroon", "crimson", "orange", "pink", "brown"),
+    "blue": ("navy", "cyan", "purple"),
+    "green": ("lime", "olive", "teal"),
+    "purple": ("violet", "magenta", "pink"),
+    "brown": ("tan", "beige", "maroon", "olive", "orange"),
+    "cyan": ("turquoise", "teal", "aqua", "blue"),
+    "yellow": ("gold", "orange"),
+    "orange": ("gold", "tan", "brown", "yellow", "red"),
+    "pink": ("magenta", "purple", "red"),
+    "black": ("gray",),
+    "white": ("cream", "beige", "silver", "gray"),
+}
+
+_HUES = (  # upper bound in degrees
+    (14, "red"),
+    (42, "orange"),
+    (70, "yellow"),
+    (165, "green"),
+    (197, "cyan"),
+    (256, "blue"),
+    (305, "purple"),
+    (342, "pink"),
+    (361, "red"),
+)
+
+
+def colour_name(colour: RGB) -> str:
+    """The key of ``PALETTE`` that a person would most likely use."""
+    hue, saturation, value = colorsys.rgb_to_hsv(*(channel / 255 for channel in colour))
+    if saturation < 0.18 or saturation * value < 0.11:
+        return "black" if value < 0.27 else "white" if value > 0.82 else "gray"
+    name = next(name for bound, name in _HUES if hue * 360 < bound)
+    if name in ("orange", "yellow") and value < (0.68 if name == "orange" else 0.5):
+        return "brown"
+    if name == "red" and saturation < 0.5 and value > 0.85:
+        return "pink"
+    return name
+
+
+def parse_colour(text: str) -> RGB | None:
+    """A key of ``PALETTE``, or ``#RRGGBB``; None for anything else."""
+    word = text.strip().lower().replace("grey", "gray")
+    if re.fullmatch("#[0-9a-f]{6}", word):
+        red, green, blue = bytes.fromhex(word[1:])
+        return red, green, blue
+    return PALETTE.get(word)

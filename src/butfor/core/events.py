@@ -1,0 +1,72 @@
+"""What happened, and when."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+CONTACTS = ("collision", "slide", "rest")
+ODDITIES = ("swerve", "jump", "appear", "vanish")
+_WORDING = {
+    "collision": "{} hits {}",
+    "slide": "{} slides along {}",
+    "rest": "{} rests against {}",
+    "enter": "{} enters {}",
+    "move": "{} moves",
+    "swerve": "{} swerves, and no contact explains it",
+    "jump": "{} jumps, and no contact explains it",
+    "appear": "{} appears from nowhere",
+    "vanish": "{} vanishes",
+}
+
+
+def wording(kind: str, main: str, partner: str | None) -> str:
+    return _WORDING[kind].format(main, partner)
+
+
+@dataclass(frozen=True)
+class Event:
+    id: int
+    start: float
+    end: float
+    """As in CARVE: when ``main`` next meets something, or the clip ends."""
+    kind: str
+    main: str
+    partner: str | None
+    at: tuple[float, float]
+    """Where ``main`` is at the start."""
+    parted: float
+    """When the two stop touching, or ``main`` leaves the zone."""
+    prevented: bool = False
+    """It did not happen, but would have without some cause."""
+
+    @property
+    def text(self) -> str:
+        return wording(self.kind, self.main, self.partner)
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        """What makes two events the same thing, at whatever time and whoever hits whom."""
+        if self.kind in CONTACTS:
+            return ("contact", *sorted((self.main, self.partner or "")))
+        return (self.kind, self.main, self.partner or "")
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "start": round(self.start, 3),
+            "end": round(self.end, 3),
+            "kind": self.kind,
+            "main": self.main,
+            "partner": self.partner,
+            "text": self.text,
+            "at": [round(value, 2) for value in self.at],
+            "prevented": self.prevented,
+        }
+
+    def __str__(self) -> str:
+        return f"{self.start:5.2f} s  {self.text}" + (" (prevented)" if self.prevented else "")
+
+
+Timeline = tuple[Event, ...]
+"""Events by start, then by end. Ids count from 1."""

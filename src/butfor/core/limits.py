@@ -1,0 +1,16 @@
+"""Sizes past which input is refused. docs/limits.md lists them."""
+
+from butfor.core.errors import InputError
+
+MAX_FRAME_PIXELS = 8192 * 8192
+MAX_FRAMES = 250_000
+MAX_OBJECTS = 200
+MAX_FIXED_PARTS = 2_000
+MAX_SAMPLES = 5_000_000  # moments times objects, in tracks or in a scene's record
+MAX_TEXT_BYTES = 200_000_000
+
+
+def within(count: float, limit: int, what: str, where: object) -> None:
+    """Refuse ``count`` of ``what`` if it is past ``limit``."""
+    if count > limit:
+        raise InputError(f"{where}: {count:,.0f} {what} is past the limit of {limit:,}")

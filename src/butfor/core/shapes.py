@@ -1,0 +1,116 @@
+"""Convex shapes, and the distance between them."""
+
+from __future__ import annotations
+
+import cmath
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from butfor.core.arrays import Floats, Points
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The convex hull of ``corners``, grown by ``radius``.
+
+    One corner is a disc, two are a segment, more are a polygon in order of rising angle.
+    """
+
+    corners: tuple[complex, ...] = (0j,)
+    radius: float = 0.0
+
+    @classmethod
+    def disc(cls, radius: float) -> Shape:
+        return cls((0j,), radius)
+
+    @classmethod
+    def box(cls, width: float, height: float) -> Shape:
+        half = complex(width, height) / 2
+        return cls((half, -half.conjugate(), -half, half.conjugate()))
+
+    @classmethod
+    def regular(cls, sides: int, reach: float) -> Shape:
+        """A regular polygon that stands on a side, its corners ``reach`` from its centre."""
+        first = math.pi / 2 + math.pi / sides
+        return cls(tuple(cmath.rect(reach, first + math.tau * k / sides) for k in range(sides)))
+
+    @property
+    def is_disc(self) -> bool:
+        return len(self.corners) == 1
+
+    @cached_property
+    def reach(self) -> float:
+        """The distance from the origin to the farthest point."""
+        return max(map(abs, self.corners)) + self.radius
+
+    @property
+    def area(self) -> float:
+        outline = sum(abs(b - a) for a, b in sides_of(self.corners))
+        return signed_area(self.corners) + outline * self.radius + math.pi * self.radius**2
+
+    @cached_property
+    def girth(self) -> float:
+        """The radius of a disc of the same area: the length that thresholds scale with."""
+        return math.sqrt(self.area / math.pi)
+
+    @property
+    def noun(self) -> str:
+        """What people call it."""
+        lengths = [abs(b - a) for a, b in sides_of(self.corners)]
+        if len(lengths) == 4 and max(lengths) < 1.2 * min(lengths):
+            return "cube"
+        return {1: "ball", 3: "triangle"}.get(len(lengths), "block")
+
+    def placed(self, at: Points | complex, angle: Floats | float = 0.0) -> Points:
+        """The corners at each pose: (..., corners)."""
+        turn = np.exp(1j * np.asarray(angle))[..., None]
+        placed: Points = np.asarray(at)[..., None] + turn * np.array(self.corners)
+        return placed
+
+
+def sides_of(corners: tuple[complex, ...]) -> list[tuple[complex, complex]]:
+    return list(zip(corners, corners[1:] + corners[:1], strict=True))
+
+
+def signed_area(corners: tuple[complex, ...]) -> float:
+    """Positive when the corners go by rising angle."""
+    return sum((a.conjugate() * b).imag for a, b in sides_of(corners)) / 2
+
+
+def centroid(corners: tuple[complex, ...]) -> complex:
+    moment = sum((a + b) * (a.conjugate() * b).imag for a, b in sides_of(corners))
+    return moment / (6 * signed_area(corners))
+
+
+def offset_from_segments(points: Points | complex, starts: Points, ends: Points) -> Points:
+    """The shortest vector from each segment to each point, broadcast. Segments may be points."""
+    side, away = ends - starts, points - starts
+    along = (away * side.conj()).real / np.maximum((side * side.conj()).real, 1e-30)
+    offset: Points = away - side * along.clip(0, 1)
+    return offset
+
+
+def hull_gap(first: Points, second: Points) -> Floats:
+    """The distance between two convex hulls, each (..., corners); negative where they overlap."""
+    distances, separations = [], []
+    for hull, other in ((first, second), (second, first)):
+        if hull.shape[-1] == 1:
+            continue
+        starts = hull[..., None]  # (..., sides, 1)
+        ends = np.roll(starts, -1, axis=-2)
+        points = other[..., None, :]  # (..., 1, corners)
+        distances.append(np.abs(offset_from_segments(points, starts, ends)).min(axis=(-2, -1)))
+        outside = ((points - starts).conj() * (ends - starts)).imag / np.abs(ends - starts)
+        separations.append(outside.min(axis=-1).max(axis=-1))
+    if not distances:
+        return np.asarray(np.abs(first - second)[..., 0])
+    separation = np.maximum(separations[0], separations[-1])
+    return np.where(separation < 0, separation, np.minimum(distances[0], distances[-1]))
+
+
+def gap(first: Shape, corners: Points, second: Shape, others: Points) -> Floats:
+    """The distance between two shapes whose corners are placed; negative where they overlap."""
+    return hull_gap(corners, others) - (first.radius + second.radius)

@@ -1,0 +1,37 @@
+"""Opening what a user names, and writing without ever leaving half a file."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from butfor.core.errors import InputError
+
+
+def open_input(path: Path) -> BinaryIO:
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path}: is a {'folder' if path.is_dir() else 'stream'}, not a file")
+        if path.stat().st_size == 0:
+            raise InputError(f"{path}: the file is empty")
+        return path.open("rb")
+    except OSError as error:
+        raise InputError(f"{path}: {str(error.strerror).lower()}") from None
+
+
+@contextmanager
+def new_file(path: Path) -> Iterator[Path]:
+    """A scratch path that becomes ``path``, which must not exist, when the block ends well."""
+    if path.exists():
+        raise InputError(f"{path}: already exists; move it or choose another name")
+    scratch = path.with_name(f".{os.getpid()}.partial.{path.name}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write: {str(error.strerror).lower()}") from None

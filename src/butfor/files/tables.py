@@ -1,0 +1,148 @@
+"""Delimited text as people save it: any usual separator, titles above the header, blank rows."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from butfor.core.arrays import Floats
+from butfor.core.errors import InputError
+from butfor.files.text import read_text
+
+SEPARATORS = ",;\t| "
+HEADER_WITHIN = 50  # lines
+MISSING = {"", "na", "n/a", "nan", "null", "none", "-", "#n/a"}
+_UNIT = re.compile(r"(.*?)\s*[(\[](.*)[)\]]")
+_GROUPED = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    columns: dict[str, list[str]]
+    """By role."""
+    headers: dict[str, str]
+    """Each role's header as it was written, in lower case; empty if the file has none."""
+    lines: list[int]
+
+    def numbers(self, role: str, parse: Callable[[str], float] = float) -> Floats:
+        """A column as numbers, NaN where it is blank. A decimal comma is as good as a point."""
+        cells = self.columns[role]
+        try:
+            values = np.array(cells, float)
+            if not np.isinf(values).any():
+                return values
+        except ValueError:
+            pass
+        commas = [row for row, cell in enumerate(cells) if "," in cell]
+        groups = any("." in cell for cell in cells)
+        if (
+            commas
+            and not groups
+            and all(_GROUPED.fullmatch(cells[row].strip()) for row in commas)
+            and len(commas) < len(cells)
+        ):
+            raise self.error(
+                commas[0],
+                f"{role} {cells[commas[0]]!r} could hold a decimal comma or a thousands separator; save it with a decimal point",
+            )
+        values = np.full(len(cells), np.nan)
+        for row, cell in enumerate(cells):
+            if cell.strip().lower() not in MISSING:
+                try:
+                    values[row] = parse(_plain_number(cell))
+                except ValueError:
+                    values[row] = np.inf
+                if np.isinf(values[row]):
+                    raise self.error(row, f"{role} {cell[:40]!r} is not a number")
+        return values
+
+    def error(self, row: int, problem: str) -> InputError:
+        return InputError(f"{self.path}, line {self.lines[row]}: {problem}")
+
+
+def _plain_number(cell: str) -> str:
+    text = re.sub(r"[\s'\u2019]", "", cell).replace("\u2212", "-")
+    if "," in text and "." in text:  # the last of the two is the decimal mark
+        text = text.replace("," if text.rindex(",") < text.rindex(".") else ".", "")
+    return text.replace(",", ".")
+
+
+def read_table(
+    path: Path,
+    roles: Mapping[str, Collection[str]],
+    complete: Callable[[Collection[str]], bool],
+    wanted: str,
+    headless: Callable[[list[str]], list[str] | None] = lambda _: None,
+) -> Table:
+    """The columns that play ``roles``, each known by some headers, the likeliest first.
+
+    The header is the first line whose roles are ``complete``. ``headless`` may name the columns
+    of a file that starts with data. ``wanted`` tells the user what is needed.
+    """
+    lines = read_text(path).splitlines()
+    for separator in SEPARATORS:
+        for index, (_, cells) in enumerate(
+            islice(_rows(path, lines[:HEADER_WITHIN], separator), HEADER_WITHIN)
+        ):
+            names = headless(cells) if index == 0 else None
+            found = _roles_of(names or cells, roles)
+            if complete(found):
+                body = list(islice(_rows(path, lines, separator), index + (not names), None))
+                return _table(path, found, None if names else cells, body)
+    first = max(
+        (line.strip() for line in lines[:HEADER_WITHIN] if re.search("[a-zA-Z]", line)),
+        key=lambda line: len(re.split("[,;\t|]", line)),
+        default=None,
+    )
+    raise InputError(
+        f"{path}: needs {wanted}; "
+        + (f"its columns are {first[:120]!r}" if first else "it has no header")
+    )
+
+
+def _rows(path: Path, lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        for cells in reader:
+            if "".join(cells).strip():
+                yield reader.line_num, cells
+    except csv.Error as error:
+        raise InputError(f"{path}, line {reader.line_num}: {error}") from None
+
+
+def _roles_of(cells: list[str], roles: Mapping[str, Collection[str]]) -> dict[str, int]:
+    plain = [re.sub(r"[\W_]", "", _UNIT.sub(r"\1", cell).casefold()) for cell in cells]
+    found = {}
+    for role, names in roles.items():
+        if name := next((name for name in names if name in plain), None):
+            found[role] = plain.index(name)
+    return found
+
+
+def _table(
+    path: Path, found: dict[str, int], header: list[str] | None, body: list[tuple[int, list[str]]]
+) -> Table:
+    body = [
+        (line, cells) for line, cells in body if cells != header and not cells[0].startswith("# ")
+    ]
+    if not body:
+        raise InputError(f"{path}: has a header but no rows")
+    width = len(header or body[0][1])
+    for line, cells in body:
+        if len(cells) > width and "".join(cells[width:]).strip():
+            raise InputError(
+                f"{path}, line {line}: has {len(cells)} fields where {width} are expected"
+            )
+    columns = {
+        role: [cells[at] if at < len(cells) else "" for _, cells in body]
+        for role, at in found.items()
+    }
+    headers = {role: header[at].strip().casefold() for role, at in found.items()} if header else {}
+    return Table(path, columns, headers, [line for line, _ in body])

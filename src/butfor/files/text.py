@@ -1,0 +1,20 @@
+"""Text files, in whatever encoding they were saved."""
+
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from butfor.core.errors import InputError
+from butfor.core.limits import MAX_TEXT_BYTES, within
+from butfor.files.paths import open_input
+
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+
+
+def read_text(path: Path) -> str:
+    with open_input(path) as file:
+        within(path.stat().st_size, MAX_TEXT_BYTES, "bytes", path)
+        text = from_bytes(file.read(), cp_isolation=ENCODINGS, threshold=1.0).best()
+    if text is None:
+        raise InputError(f"{path}: is not a text file")
+    return str(text)

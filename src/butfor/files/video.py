@@ -1,0 +1,166 @@
+"""Videos as streams of frames, the way a player shows them."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from fractions import Fraction
+from itertools import chain, islice
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from butfor.core.arrays import Image
+from butfor.core.errors import InputError
+from butfor.core.limits import MAX_FRAME_PIXELS, MAX_FRAMES, within
+from butfor.files.paths import new_file, open_input
+
+# Self-contained formats only: a playlist would make the decoder open other files or URLs.
+CONTAINERS = (
+    "mov,matroska,avi,gif,apng,mpegts,mpeg,mpegvideo,flv,asf,ogg,mxf,dv,ivf,nut,yuv4mpegpipe"
+)
+CONTAINERS += ",h264,hevc,m4v,mp3,wav,flac,aac,aiff"
+MISSING_END = 0.25  # seconds by which the packets may stop short of the stated duration
+READ_AHEAD = 4  # frames a batch; two batches are decoded ahead of the consumer
+
+
+class Video:
+    """A video file. Frames come upright, with square pixels, shrunk to at most ``max_pixels``."""
+
+    def __init__(self, path: Path, max_pixels: float = math.inf) -> None:
+        self.path = path
+        with self._open() as container:
+            stream = _picture_stream(container, path)
+            within(stream.width * stream.height, MAX_FRAME_PIXELS, "pixels a frame", path)
+            seconds = (container.duration or 0) / av.time_base
+            self.expected_frames = stream.frames or int(seconds * (stream.average_rate or 0))
+            within(self.expected_frames, MAX_FRAMES, "frames", path)
+            first = next(container.decode(stream), None)
+            if first is None:
+                raise InputError(f"{path}: holds no frame that can be decoded; is it cut off?")
+            width = round(first.width * (stream.sample_aspect_ratio or 1))
+            self._turns = round(first.rotation / 90) % 4
+        shrink = min(1.0, math.sqrt(max_pixels / (width * first.height)))
+        self._stored = max(1, round(width * shrink)), max(1, round(first.height * shrink))
+        self.size = (first.height, width) if self._turns % 2 else (width, first.height)
+        """The width and height in a player."""
+
+    def frames(
+        self, wanted: Callable[[int], bool] = lambda _: True
+    ) -> Generator[tuple[float, Image], None, None]:
+        """Seconds from the first frame, and pixels, of the ``wanted`` frames and of the last."""
+        converter = VideoReformatter()
+
+        def upright(frame: av.VideoFrame) -> Image:
+            rgb = converter.reformat(frame, *self._stored, "rgb24", interpolation="AREA")
+            return np.ascontiguousarray(np.rot90(rgb.to_ndarray(), self._turns))
+
+        skipped = None
+        for index, (time, frame) in enumerate(self._decode()):
+            within(index + 1, MAX_FRAMES, "frames", self.path)
+            skipped = None if wanted(index) else (time, frame)
+            if skipped is None:
+                yield time, upright(frame)
+        if skipped:
+            yield skipped[0], upright(skipped[1])
+
+    def stream(self) -> Iterator[tuple[float, Image]]:
+        """Every frame, decoded on another thread while the caller works on the one before."""
+        with closing(self.frames()) as frames, ThreadPoolExecutor(1) as pool:
+
+            def batch() -> list[tuple[float, Image]]:
+                return list(islice(frames, READ_AHEAD))
+
+            ahead = deque(pool.submit(batch) for _ in range(2))
+            while ready := ahead.popleft().result():
+                ahead.append(pool.submit(batch))
+                yield from ready
+
+    def _decode(self) -> Iterator[tuple[float, av.VideoFrame]]:
+        with self._open() as container:
+            stream = _picture_stream(container, self.path)
+            period = float(1 / (stream.guessed_rate or 25))
+            origin, last = None, -period
+            for packet in _whole_packets(container, stream, self.path):
+                for frame in stream.decode(packet):
+                    if origin is None:
+                        origin = frame.time or 0.0
+                    time = last + period if frame.pts is None else frame.time - origin
+                    if time > last:
+                        last = time
+                        yield time, frame
+
+    @contextmanager
+    def _open(self) -> Iterator[InputContainer]:
+        options = {"format_whitelist": CONTAINERS, "protocol_whitelist": "none"}
+        with open_input(self.path) as file:
+            try:
+                with av.open(
+                    file, "r", container_options=options, metadata_errors="ignore"
+                ) as held:
+                    yield held
+            except (av.FFmpegError, OSError):
+                problem = (
+                    "cannot be read as a video: it is cut off, damaged or another kind of file"
+                )
+                raise InputError(f"{self.path}: {problem}") from None
+
+
+def _picture_stream(container: InputContainer, path: Path) -> av.VideoStream:
+    for stream in container.streams.video:
+        if not stream.disposition & av.stream.Disposition.attached_pic:
+            if stream.codec_context is None:
+                raise InputError(f"{path}: there is no decoder for its video codec")
+            return stream
+    held = "sound only" if container.streams.audio else "no stream"
+    raise InputError(f"{path}: has no video; it holds {held}")
+
+
+def _whole_packets(
+    container: InputContainer, stream: av.VideoStream, path: Path
+) -> Iterator[av.Packet[av.VideoStream]]:
+    """The stream's packets; fails if the file stops before its header says that it does."""
+    stated = (container.duration or 0) / av.time_base
+    if container.format.name == "avi":  # the duration of a cut-off AVI is that of what is left
+        stated = float(stream.frames * (stream.time_base or 0))
+    start, end, longest, broken = 0.0, 0.0, 0.0, False
+    for packet in container.demux():
+        stamp = packet.dts if packet.pts is None else packet.pts
+        if stamp is not None and packet.time_base:
+            unit = float(packet.time_base)
+            longest = max(longest, (packet.duration or 0) * unit)
+            start = min(start, stamp * unit)
+            end = max(end, (stamp + (packet.duration or 0)) * unit)
+        if packet.stream is stream:
+            broken |= packet.is_corrupt
+            yield packet  # type: ignore[misc]
+    if end and end - start < stated - max(MISSING_END, 3 * longest):
+        raise InputError(f"{path}: is cut off: it stops at {end:.1f} s of {stated:.1f} s")
+    if broken or (container.format.name == "gif" and not _gif_is_closed(path)):
+        raise InputError(f"{path}: is cut off or damaged: part of a frame is missing")
+
+
+def _gif_is_closed(path: Path) -> bool:
+    """A GIF states no length, but ends with a block terminator and a semicolon."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 64))
+        return b"\0;" in file.read()
+
+
+def write_video(path: Path, frames: Iterable[Image], rate: float, quality: int = 18) -> None:
+    """Write RGB frames of even size as H.264. ``quality`` is x264's CRF: lower is better."""
+    frames = iter(frames)
+    first = next(frames)
+    with new_file(path) as scratch, av.open(str(scratch), "w") as container:
+        options = {"crf": str(quality), "preset": "veryfast"}
+        stream = container.add_stream("libx264", Fraction(rate).limit_denominator(1001), options)
+        stream.height, stream.width = first.shape[:2]
+        for pixels in chain([first], frames):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
+        container.mux(stream.encode())

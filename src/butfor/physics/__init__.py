@@ -1,0 +1,1 @@
+"""Scenes, the engine, replays and drawing."""

@@ -1,0 +1,261 @@
+"""Free motion on a table: a straight leg between each two contacts, and the drag that all share.
+
+Speed obeys ds/dt = -drag * s - braking until it reaches zero.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from butfor.core.arrays import Floats, Points
+
+CORRELATED = 2.0  # errors of neighbouring frames are not independent, so standard errors grow
+HELD_OUT = 1 / 3  # of each leg
+CHECKED_FROM = 9  # samples a leg
+
+
+class Samples(NamedTuple):
+    """One leg's sightings."""
+
+    times: Floats
+    points: Points
+    weights: Floats
+
+
+class Slowing(NamedTuple):
+    drag: float
+    braking: float
+
+    def speed(self, start: Floats | float, elapsed: Floats | float) -> Floats:
+        fading, _ = _responses(self.drag, elapsed)
+        return np.asarray(np.maximum(start - (self.drag * start + self.braking) * fading, 0))
+
+    def moving_time(self, start: Floats, elapsed: Floats) -> Floats:
+        """``elapsed``, cut off where the object stops."""
+        if self.braking <= 0:
+            return elapsed
+        ratio = np.maximum(start, 0) / self.braking
+        return np.minimum(
+            elapsed, np.log1p(self.drag * ratio) / self.drag if self.drag > 0 else ratio
+        )
+
+    def distance(self, start: Floats, elapsed: Floats) -> Floats:
+        fading, lagging = _responses(self.drag, self.moving_time(start, elapsed))
+        return start * fading - self.braking * lagging
+
+
+def _responses(drag: float, elapsed: Floats | float) -> tuple[Floats, Floats]:
+    """The distance covered for each unit of starting speed, and lost for each unit of braking."""
+    elapsed = np.asarray(elapsed)
+    if abs(drag) < 1e-6:
+        return elapsed, elapsed**2 / 2
+    fading = -np.expm1(-drag * elapsed) / drag
+    return fading, (elapsed - fading) / drag
+
+
+@dataclass(frozen=True)
+class Leg:
+    since: float
+    origin: complex
+    heading: complex
+    speed: float
+    error: float
+    """Of the velocity, on each axis."""
+    slowing: Slowing
+
+    def velocity(self, time: float) -> complex:
+        return (
+            self.heading * float(self.slowing.speed(self.speed, time - self.since))
+            if self.speed
+            else 0j
+        )
+
+    def at(self, times: Floats) -> Points:
+        return self.origin + self.heading * self.slowing.distance(
+            np.array(self.speed), times - self.since
+        )
+
+
+class FreeMotion(NamedTuple):
+    legs: list[Leg]
+    slowing: Slowing
+    covariance: Floats
+    """(2, 2), of drag and braking."""
+
+
+class _Batch:
+    """All legs' samples end to end, as distances along each leg's own line."""
+
+    def __init__(self, legs: list[Samples]) -> None:
+        sizes = [len(leg.times) for leg in legs]
+        self.firsts = np.cumsum([0, *sizes[:-1]])
+        self.leg = np.repeat(np.arange(len(legs)), sizes)
+        times, points, self.weights = map(np.concatenate, zip(*legs, strict=True))
+        self.since = times[self.firsts]
+        self.elapsed = times - self.since[self.leg]
+        self.middles = self.total(points) / self.total(1.0)
+        local = points - self.middles[self.leg]
+        axis = np.exp(0.5j * np.angle(self.total(local**2)))
+        self.headings = np.where((self.total(local * self.elapsed) / axis).real < 0, -axis, axis)
+        turned = local / self.headings[self.leg]
+        self.along, self.across = turned.real, turned.imag
+        self.sizes = np.array(sizes)
+
+    def total(self, values: Floats | Points | float) -> np.ndarray:
+        return np.add.reduceat(self.weights * values, self.firsts)
+
+    def regress(self, values: Floats, on: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each leg's intercept and slope, and what they leave of each sample."""
+        weight = self.total(1.0)
+        mean = self.total(on) / weight
+        centred = on - mean[self.leg]
+        slope = self.total(centred * values) / np.maximum(self.total(centred**2), 1e-18)
+        intercept = self.total(values) / weight - slope * mean
+        return intercept, slope, values - intercept[self.leg] - slope[self.leg] * on
+
+    def solve(self, slowing: Slowing, speeds: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """Each leg's start and speed under ``slowing``; the residuals; the time in motion."""
+        for _ in range(3 if slowing.braking else 1):
+            moving = slowing.moving_time(speeds[self.leg], self.elapsed)
+            fading, lagging = _responses(slowing.drag, moving)
+            starts, fitted, left = self.regress(self.along + slowing.braking * lagging, fading)
+            speeds = np.clip(fitted, speeds / 2, speeds * 2) if slowing.braking else fitted
+        return starts, speeds, left, moving
+
+
+def fit_free_motion(legs: list[Samples]) -> FreeMotion:
+    """The simplest of no slowing, drag, braking or both that the legs call for."""
+    batch = _Batch(legs)
+    early = batch.regress(batch.along, batch.elapsed)[1]
+    guess = np.maximum(early, np.array([_opening_speed(leg) for leg in legs]))
+    fits = [_fit_slowing(batch, np.array(free), guess) for free in ((0, 0), (1, 0), (0, 1), (1, 1))]
+    freedom = max(1, len(batch.along) - 2 * len(legs))
+    scatter = CORRELATED**2 * max(1.0, min(fit[1] for fit in fits) / freedom)
+    slowing, _, speeds, information = min(
+        fits, key=lambda fit: fit[1] / scatter + 4 * np.count_nonzero(np.diag(fit[3]))
+    )
+    starts, speeds, left, moving = batch.solve(slowing, speeds)
+    fading, _ = _responses(slowing.drag, moving)
+    spread = batch.total(fading**2) - batch.total(fading) ** 2 / batch.total(1.0)
+    misfit = batch.total(left**2 + batch.across**2) / np.maximum(2 * batch.sizes - 4, 1)
+    whole = batch.total(batch.elapsed**2) - batch.total(batch.elapsed) ** 2 / batch.total(1.0)
+    resting = batch.total(batch.along**2) < (3 + 2 * batch.sizes) * CORRELATED
+    # Once the misfit is more than noise it does not average out, so it is paid for in full.
+    errors = CORRELATED * np.sqrt(
+        np.maximum(misfit, 1) / np.maximum(np.where(resting, whole, spread), 1e-18)
+    )
+    errors *= np.sqrt(1 + np.maximum(misfit - 2, 0) / misfit.clip(1) * batch.sizes / 10)
+    fitted = [
+        Leg(float(since), complex(middle), 1, 0.0, 0.0 if size > 5 else float(error), slowing)
+        if still
+        else Leg(
+            float(since),
+            complex(middle + heading * start),
+            complex(heading),
+            float(speed),
+            float(error),
+            slowing,
+        )
+        for since, middle, heading, start, speed, error, still, size in zip(
+            batch.since,
+            batch.middles,
+            batch.headings,
+            starts,
+            speeds,
+            errors,
+            resting,
+            batch.sizes,
+            strict=True,
+        )
+    ]
+    covariance = scatter * np.linalg.pinv(information)
+    if not information.any():  # no slowing was seen, but a little may have gone unnoticed
+        covariance[0, 0] = min(
+            scatter / max(_information(batch, slowing, speeds)[0][0, 0], 1e-9), 0.2**2
+        )
+    return FreeMotion(fitted, slowing, covariance)
+
+
+def _opening_speed(leg: Samples) -> float:
+    last = min(len(leg.times) - 1, 4)
+    return float(abs(leg.points[last] - leg.points[0]) / max(leg.times[last] - leg.times[0], 1e-9))
+
+
+def _information(
+    batch: _Batch, slowing: Slowing, speeds: Floats
+) -> tuple[Floats, Floats, float, Floats]:
+    """Gauss-Newton's matrix and gradient in drag and braking, the misfit, and the legs' speeds."""
+    _, speeds, left, moving = batch.solve(slowing, speeds)
+    fading, lagging = _responses(slowing.drag, moving)
+    step = 1e-3
+    more_fading, more_lagging = _responses(slowing.drag + step, moving)
+    by_drag = (
+        speeds[batch.leg] * (more_fading - fading) - slowing.braking * (more_lagging - lagging)
+    ) / step
+    slopes = np.stack([batch.regress(slope, fading)[2] for slope in (by_drag, -lagging)])
+    return (
+        slopes * batch.weights @ slopes.T,
+        slopes @ (batch.weights * left),
+        float(batch.weights @ left**2),
+        speeds,
+    )
+
+
+def _fit_slowing(
+    batch: _Batch, free: Floats, speeds: Floats
+) -> tuple[Slowing, float, Floats, Floats]:
+    """The best slowing with only the ``free`` terms; its misfit, the legs' speeds, its information."""
+    values, best = np.zeros(2), None
+    for _ in range(15):
+        slowing = Slowing(*values.tolist())
+        information, gradient, misfit, fitted = _information(batch, slowing, speeds)
+        information = information * np.outer(free, free)
+        settled = best is not None and abs(best[1] - misfit) < 0.01 + 1e-4 * misfit
+        if best is None or misfit < best[1]:
+            best, speeds = (slowing, misfit, fitted, information), np.maximum(fitted, speeds / 2)
+            values = np.maximum(values + np.linalg.pinv(information) @ (gradient * free), 0)
+            values[0] = min(values[0], 20.0)
+        else:
+            values = (values + best[0]) / 2
+        if settled or not free.any():
+            break
+    assert best is not None
+    return best
+
+
+def held_out_error(legs: list[Samples], girths: list[float]) -> tuple[float, float] | None:
+    """Fit the start of each leg and predict the rest: the miss at its end as a share of the
+    distance predicted, and in radii. None if no leg is long enough."""
+    cuts = [
+        round(len(leg.times) * (1 - HELD_OUT)) if len(leg.times) >= CHECKED_FROM else len(leg.times)
+        for leg in legs
+    ]
+    fitted = fit_free_motion(
+        [Samples(*(part[:cut] for part in leg)) for leg, cut in zip(legs, cuts, strict=True)]
+    )  # type: ignore[arg-type]
+    misses, distances = [], []
+    for leg, fit, cut, girth in zip(legs, fitted.legs, cuts, girths, strict=True):
+        distance = float(abs(leg.points[-1] - leg.points[cut - 1])) / girth
+        if cut < len(leg.times) and (fit.speed or distance > 0.5):
+            strays = np.abs(fit.at(leg.times[cut:]) - leg.points[cut:]) - 2 / np.sqrt(
+                leg.weights[cut:]
+            )
+            misses.append(max(float(strays.max()), 0) / girth)
+            distances.append(distance)
+    if not misses:
+        return None
+    return sum(misses) / max(sum(distances), 1.0), math.fsum(misses) / len(misses)
+
+
+def split(times: Floats, cuts: list[tuple[float, float]]) -> list[slice]:
+    """The samples between the unclear spans ``cuts``, including their ends."""
+    bounds = [(-math.inf, -math.inf), *cuts, (math.inf, math.inf)]
+    return [
+        slice(int(np.searchsorted(times, since)), int(np.searchsorted(times, until, side="right")))
+        for (_, since), (until, _) in pairwise(bounds)
+    ]

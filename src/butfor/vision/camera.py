@@ -1,0 +1,67 @@
+"""Whether a video is of objects before a still background, and if not, why not."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from butfor.core.arrays import Image
+from butfor.core.errors import CannotTellError
+from butfor.vision.background import LEAST_TOLERANCE, survey_stride
+from butfor.vision.blobs import changed, thinned
+from butfor.vision.floor import edge_strength
+
+MOST_CHANGE = 0.3  # the share of a frame that objects can cover
+EDGES_CHANGED = 0.2  # the share of the background's edges that objects can cover
+STILL = 0.6  # surveyed pixels by which a fixed camera's picture may seem to shift
+NOISIEST = 70  # levels
+
+NOT_RIGID = (
+    "what moves in this video is not a set of rigid objects before a still background; "
+    "if you can track the objects another way, pass their tracks as a table"
+)
+CAMERA_MOVES = (
+    "the camera moves, so the objects' motion cannot be told from its own; "
+    "film from a fixed camera, or pass stabilised tracks as a table"
+)
+
+
+def check_still(frames: list[Image], background: Image, tolerance: float) -> None:
+    """Raise ``CannotTellError`` if the camera moves or most of the picture keeps changing."""
+    stride = survey_stride(background)
+    thin, views = thinned(background, stride), [thinned(frame, stride) for frame in frames]
+    edges = edge_strength(thin) > 2 * LEAST_TOLERANCE
+    masks = [changed(view, thin, LEAST_TOLERANCE) > 0 for view in views]
+    covered = np.median([cv2.countNonZero(changed(view, thin, tolerance)) for view in views])
+    restless = covered > MOST_CHANGE * edges.size or tolerance > NOISIEST
+    on_edges = sorted(np.count_nonzero(mask & edges) for mask in masks)[len(masks) * 3 // 4]
+    if (restless or on_edges >= EDGES_CHANGED * edges.sum()) and _shifts(views):
+        raise CannotTellError(CAMERA_MOVES)
+    if restless:
+        raise CannotTellError(NOT_RIGID)
+
+
+def _shifts(views: list[Image]) -> bool:
+    """Whether features all over the picture move as one, between several pairs of views."""
+    grays = [cv2.cvtColor(view, cv2.COLOR_RGB2GRAY) for view in views]
+    height, width = grays[0].shape
+    moves = []
+    for before, after in pairwise(grays):
+        corners = cv2.goodFeaturesToTrack(before, 120, 0.01, width / 25)
+        if corners is None or len(corners) < 5:
+            continue
+        ends, found, _ = cv2.calcOpticalFlowPyrLK(before, after, corners, corners.copy())
+        starts, ends = corners[found > 0], ends[found > 0]
+        if len(starts) < 5:
+            continue
+        motion, agrees = cv2.estimateAffinePartial2D(starts, ends, ransacReprojThreshold=1.0)
+        if motion is None:
+            continue
+        together = starts[agrees[:, 0] > 0]
+        spread = cv2.contourArea(cv2.convexHull(together)) > 0.2 * width * height
+        shift = np.median(np.linalg.norm(ends - starts, axis=1)[agrees[:, 0] > 0])
+        if spread and len(together) >= 5:
+            moves.append(shift > STILL)
+    return sum(moves) >= max(2, len(moves) / 5)

@@ -1,0 +1,65 @@
+"""Which parts of a background are floor: those that look like what objects travelled over."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from butfor.core.arrays import Flags, Image
+
+BINS = 32  # a channel
+SMOOTH = 14  # levels across three pixels below which a change of colour is shading, not an edge
+RARE = 0.0005  # a share of pixels; rarer colours are specks, and no part of a palette
+_SQUARE = np.ones((3, 3), np.uint8)
+
+
+def _bins(image: Image) -> Image:
+    coarse = (image // (256 // BINS)).astype(np.uint16)
+    return (coarse[..., 0] * BINS + coarse[..., 1]) * BINS + coarse[..., 2]
+
+
+def _palette(bins: Image) -> Flags:
+    """The colour bins that are common among ``bins``, and those next to them."""
+    common = np.bincount(bins.ravel(), minlength=BINS**3) > RARE * bins.size
+    cube = common.reshape(BINS, BINS, BINS)
+    for axis in range(3):
+        line = np.moveaxis(cube, axis, 0)
+        before = line.copy()
+        line[1:] |= before[:-1]
+        line[:-1] |= before[1:]
+    return common
+
+
+def looks_like(image: Image, examples: Image) -> Flags:
+    """Which pixels have a colour that is common among the ``examples``."""
+    return _palette(_bins(examples))[_bins(image)]
+
+
+def edge_strength(image: Image) -> Image:
+    """The largest change of any channel within each 3 x 3 square."""
+    red, green, blue = cv2.split(cv2.morphologyEx(image, cv2.MORPH_GRADIENT, _SQUARE))
+    return cv2.max(cv2.max(red, green), blue)
+
+
+def not_floor(background: Image, travelled: Flags, grain: float) -> Image:
+    """A mask of the walls, markings and resting objects, without specks smaller than ``grain``."""
+    soft = cv2.blur(background, (3, 3))
+    bins = _bins(soft)
+    floor = _palette(bins[travelled])[bins]
+    # Shading takes the floor to colours that nothing crossed, but by no edge.
+    smooth = (edge_strength(soft) < SMOOTH).view(np.uint8)
+    count, regions = cv2.connectedComponents(smooth, connectivity=4)
+    areas = np.bincount(regions.ravel(), minlength=count)
+    for _ in range(3):
+        known = np.bincount(regions[floor], minlength=count)
+        shaded = (known > 0.2 * areas) & (known < areas)
+        shaded[0] = False
+        gained = shaded[regions] & ~floor
+        if gained.sum() < RARE * floor.size:
+            break
+        floor |= _palette(bins[gained])[bins] | gained
+    mask = cv2.morphologyEx((~floor).view(np.uint8), cv2.MORPH_CLOSE, _SQUARE)
+    count, patches, stats, _ = cv2.connectedComponentsWithStats(mask)
+    large = (stats[:, cv2.CC_STAT_AREA] > grain**2).astype(np.uint8) * 255
+    large[0] = 0
+    return np.asarray(large[patches])

@@ -1,0 +1,168 @@
+"""Discs and polygons fitted to rims, for many sightings at once."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from butfor.core.arrays import Floats, Points, as_points, as_xy
+from butfor.core.shapes import Shape, centroid, signed_area
+from butfor.vision.rims import RAYS
+
+ROUND = 0.045  # a rim that strays from a circle by less than this share of the radius is one
+FILLS = 0.86  # a rim that fills this share of its enclosing triangle or box is one
+RIM_ERROR = 0.35  # pixels; how far a point on a clear rim may stray
+TRIALS = 10  # arcs tried as the true one on a rim that is partly something else
+
+
+class Circles(NamedTuple):
+    centres: Points  # (sightings,)
+    radii: Floats
+    support: Floats
+    """The share of all rays that end on the circle."""
+
+
+def rim_tolerance(radius: Floats | float) -> Floats:
+    """How far, in pixels, a rim's point may be from the outline and still lie on it."""
+    return np.asarray(np.maximum(2 * RIM_ERROR, ROUND * np.asarray(radius)))
+
+
+def fit_circles(points: Points) -> Circles:
+    """The circle that most of each rim, (sightings, RAYS) with NaN for hidden, lies on."""
+    seen = ~np.isnan(points)
+    middle = np.nansum(points, axis=1) / np.maximum(seen.sum(axis=1), 1)
+    local = np.where(seen, points - middle[:, None], 0)
+    centres, radii = _weighted_circles(local, seen * 1.0)
+    on = _on_circle(local, centres, radii) & seen
+    mixed = np.flatnonzero(on.sum(axis=1) < 0.9 * seen.sum(axis=1))
+    for trial in range(TRIALS if len(mixed) else 0):
+        arc = np.roll(np.arange(RAYS) < RAYS * 0.4, trial * RAYS // TRIALS) & seen[mixed]
+        centre, radius = _weighted_circles(local[mixed], arc * 1.0)
+        near = _on_circle(local[mixed], centre, radius) & seen[mixed]
+        near &= (radius < 1.5 * np.abs(local[mixed]).max(axis=1))[:, None]  # not a straight side
+        better = near.sum(axis=1) > on[mixed].sum(axis=1)
+        on[mixed[better]] = near[better]
+    centres, radii = _weighted_circles(local, on * 1.0)
+    return Circles(centres + middle, radii, (_on_circle(local, centres, radii) & seen).mean(axis=1))
+
+
+def _on_circle(points: Points, centres: Points, radii: Floats) -> np.ndarray:
+    strays = np.abs(np.abs(points - centres[:, None]) - radii[:, None])
+    return np.asarray(strays < rim_tolerance(radii)[:, None])
+
+
+def _weighted_circles(points: Points, weights: Floats) -> tuple[Points, Floats]:
+    """Kasa's linear fit."""
+    total = np.maximum(weights.sum(axis=1), 1e-9)
+    mean = (weights * points).sum(axis=1) / total
+    local = points - mean[:, None]
+    squares = weights * (local.real**2 + local.imag**2)
+    spread, skew = squares.sum(axis=1), (weights * local**2).sum(axis=1)
+    pull = (squares * local).sum(axis=1)
+    shift = (spread * pull - skew * pull.conj()) / (spread**2 - np.abs(skew) ** 2 + 1e-9)
+    return mean + shift, np.sqrt(spread / total + np.abs(shift) ** 2)
+
+
+def shape_of(points: Points, circles: Circles) -> Shape:
+    """One object's shape, from its clearest sightings."""
+    seen = (~np.isnan(points)).mean(axis=1)
+    clear = np.flatnonzero(seen >= np.sort(seen)[len(seen) * 3 // 4] - 0.01)
+    roundness = np.sort(circles.support[clear] / np.maximum(seen[clear], 0.01))
+    disc = Shape.disc(float(np.median(circles.radii[clear])))
+    if roundness[len(clear) // 2] > 0.8:
+        return disc
+    rims = [points[index][~np.isnan(points[index])] for index in clear[:: len(clear) // 15 + 1]]
+    hulls = [cv2.convexHull(as_xy(rim).astype("f4")) for rim in rims if len(rim) > 4]
+    if not hulls:
+        return disc
+    hull = sorted(hulls, key=cv2.contourArea)[len(hulls) // 2]
+    area = cv2.contourArea(hull)
+    enclosing = (cv2.minEnclosingTriangle(hull)[1], cv2.boxPoints(cv2.minAreaRect(hull)))
+    corners = min(enclosing, key=cv2.contourArea)
+    if area < FILLS * cv2.contourArea(corners):
+        if area > FILLS * math.pi * cv2.minEnclosingCircle(hull)[1] ** 2 or area < 1:
+            return disc  # a blurred or ragged one
+        corners = cv2.approxPolyDP(hull, 0.02 * cv2.arcLength(hull, True), True)
+    outline = tuple(as_points(corners.reshape(-1, 2)).tolist())
+    if len(outline) < 3:
+        return disc
+    outline = outline if signed_area(outline) > 0 else outline[::-1]
+    shrink = math.sqrt(area * 1.02 / signed_area(outline))  # the rays miss the corners' tips
+    return Shape(tuple((corner - centroid(outline)) * shrink for corner in outline))
+
+
+class Poses(NamedTuple):
+    centres: Points  # (sightings,)
+    angles: Floats
+    doubt: Floats
+    """The centre's error over that of a whole, clean rim."""
+    agreement: Floats
+    """The share of the visible rim that lies on the shape."""
+
+
+def fit_poses(shape: Shape, points: Points, centres: Points) -> Poses:
+    """Where a known shape is in each sighting: Gauss-Newton, with stray points weighted down."""
+    seen = ~np.isnan(points)
+    if not shape.is_disc:
+        centres = _centroids(points)
+    points = np.where(seen, points, centres[:, None] + 1)
+    angles = _rough_angles(shape, points - centres[:, None], seen)
+    tolerance = float(rim_tolerance(shape.reach))
+    for scale in (3.0, 1.5, 1.0, 1.0) if shape.is_disc else (6.0, 4.0, 3.0, 2.0, 1.0, 1.0):
+        arms = points - centres[:, None]
+        strays, normals = _strays(shape, arms, angles)
+        weights = seen / (1 + (strays / (scale * tolerance / 2)) ** 2) ** 2
+        slopes = np.stack([normals.real, normals.imag, (arms.conj() * normals).imag], axis=1)
+        weighted = slopes * weights[:, None]  # (sightings, 3, RAYS)
+        normal = weighted @ slopes.transpose(0, 2, 1) + 1e-3 * np.eye(3)
+        move = np.linalg.solve(normal, weighted @ strays[:, :, None])[:, :, 0]
+        centres = centres + move[:, 0] + 1j * move[:, 1]
+        angles = angles + move[:, 2] * (not shape.is_disc)
+    xx, yy, xy = normal[:, 0, 0], normal[:, 1, 1], normal[:, 0, 1]
+    weakest = (xx + yy) / 2 - np.hypot((xx - yy) / 2, xy)
+    agreement = ((np.abs(strays) < 1.5 * tolerance) & seen).sum(axis=1) / seen.sum(axis=1).clip(1)
+    return Poses(centres, _unwrapped(shape, angles), np.sqrt(RAYS / 2 / weakest), agreement)
+
+
+def _strays(shape: Shape, arms: Points, angles: Floats) -> tuple[Floats, Points]:
+    """How far outside the shape each point is, and the outward normal there."""
+    if shape.is_disc:
+        distances = np.abs(arms) + 1e-9
+        return distances - shape.radius, arms / distances
+    corners = np.array(shape.corners)
+    normals = -1j * np.exp(1j * np.angle(np.roll(corners, -1) - corners))
+    turn = np.exp(1j * angles)[:, None]
+    outside = (((arms / turn)[:, :, None] - corners) * normals.conj()).real
+    return outside.max(axis=2), normals[outside.argmax(axis=2)] * turn
+
+
+def _centroids(points: Points) -> Points:
+    """The centre of the area within each rim, bridging its hidden stretches."""
+    known = np.where(np.isnan(points), -1, np.arange(RAYS))
+    latest = np.maximum.accumulate(known, axis=1)
+    rim = np.take_along_axis(points, np.where(latest < 0, latest[:, -1:], latest), axis=1)
+    following = np.roll(rim, -1, axis=1)
+    slices = (rim.conj() * following).imag
+    centres: Points = ((rim + following) * slices).sum(axis=1) / (3 * slices.sum(axis=1) + 1e-9)
+    return centres
+
+
+def _rough_angles(shape: Shape, arms: Points, seen: np.ndarray) -> Floats:
+    if shape.is_disc:
+        return np.zeros(len(arms))
+    tried = np.linspace(0, math.tau, 24, endpoint=False)
+    misfits = [(np.abs(_strays(shape, arms, np.array([a]))[0]) * seen).sum(axis=1) for a in tried]
+    return np.asarray(tried[np.argmin(misfits, axis=0)])
+
+
+def _unwrapped(shape: Shape, angles: Floats) -> Floats:
+    """``angles`` without the leaps between poses that look alike."""
+    corners = np.array(shape.corners)
+    for order in (6, 5, 4, 3, 2):
+        turned = corners * np.exp(1j * math.tau / order)
+        if np.abs(turned[:, None] - corners).min(axis=1).max() <= 0.12 * shape.reach:
+            return np.unwrap(angles, period=math.tau / order)
+    return np.unwrap(angles)

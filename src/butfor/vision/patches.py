@@ -1,0 +1,164 @@
+"""The outlines of a background's walls, obstacles and markings."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from butfor.core.arrays import Floats, Image, Points, as_points
+from butfor.core.shapes import Shape, sides_of, signed_area
+from butfor.core.things import Patch, Zone
+from butfor.vision.background import Backdrop
+from butfor.vision.blobs import thinned
+from butfor.vision.outlines import fit_circles
+from butfor.vision.rims import DIRECTIONS, RAYS, sample
+
+MATERIAL = 55  # levels in any channel between two colours that are different materials
+MOST_MATERIALS = 8
+STRAIGHT = 1.3  # surveyed pixels by which an outline may stray from its straight sides
+OVERHANG = 3.0  # radii for which a wall is taken to go on past the frame's edge
+
+
+def find_patches(backdrop: Backdrop, scale: float = 1.0) -> list[Patch]:
+    """One patch for each connected region of one material, in pixels times ``scale``."""
+    if not backdrop.radii:
+        return []
+    radius, stride = float(np.median(backdrop.radii)), backdrop.stride
+    thin = cv2.medianBlur(thinned(backdrop.image, stride), 3)
+    patches = []
+    for region, left, top in _regions(thin, backdrop.patches, radius / stride):
+        down, across = region.shape
+        colours = thin[top : top + down, left : left + across][region > 0]
+        red, green, blue = (
+            np.median(colours[:: len(colours) // 500 + 1], axis=0).astype(int).tolist()
+        )
+        contours, nesting = cv2.findContours(
+            region, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE, offset=(left, top)
+        )
+        parts = []
+        for contour, (*_, parent) in zip(contours, nesting[0], strict=True):
+            if parent < 0 or cv2.contourArea(contour) > np.pi * (radius / stride) ** 2:
+                parts += _outline(backdrop, contour, parent >= 0, radius)
+        unit = stride * scale
+        shapes = [
+            Shape(tuple((c + 0.5 + 0.5j) * scale for c in p.corners), p.radius * scale)
+            for p in parts
+        ]
+        box = Zone("", left * unit, top * unit, (left + across) * unit, (top + down) * unit)
+        if shapes:
+            patches.append(Patch(tuple(shapes), (red, green, blue), len(colours) * unit**2, box))
+    return patches
+
+
+def _regions(image: Image, mask: Image, radius: float) -> list[tuple[Image, int, int]]:
+    """``mask`` in connected pieces, split where two materials abut; each with its left and top."""
+    square = np.ones((3, 3), np.uint8)
+    cores, left = np.zeros(mask.shape, np.uint8), cv2.erode(mask, square)
+    for material in range(1, MOST_MATERIALS + 1):
+        colours = image[left > 0][::5].astype(int)
+        if len(colours) * 5 < radius**2 / 2:
+            break
+        bins = colours // 32 @ [64, 8, 1]
+        usual = colours[bins == np.bincount(bins).argmax()].mean(axis=0).round()
+        alike = cv2.inRange(image, usual - MATERIAL, usual + MATERIAL) & left
+        left &= ~alike
+        _, pieces, stats, _ = cv2.connectedComponentsWithStats(
+            cv2.morphologyEx(alike, cv2.MORPH_OPEN, square)
+        )
+        for piece in np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] > radius**2 / 2) + 1:
+            cores[pieces == piece] = material
+    for _ in range(int(radius)):  # edges, seams and small details join the nearest core
+        grown = cv2.bitwise_and(cv2.dilate(cores, square), mask & cv2.compare(cores, 0, cv2.CMP_EQ))  # type: ignore[call-overload]
+        if not cv2.countNonZero(grown):
+            break
+        cores |= grown
+    regions = []
+    for material in range(int(cores.max()) + 1):
+        _, pieces, stats, _ = cv2.connectedComponentsWithStats(
+            ((cores == material) & (mask > 0)).view(np.uint8)
+        )
+        for piece, (x, y, across, down, area) in enumerate(stats.tolist()):
+            if piece and area > radius**2 / 4:
+                regions.append(
+                    ((pieces[y : y + down, x : x + across] == piece).view(np.uint8), x, y)
+                )
+    return regions
+
+
+def _outline(backdrop: Backdrop, contour: Image, hole: bool, radius: float) -> list[Shape]:
+    stride = backdrop.stride
+    points = as_points(contour[:, 0]) * stride
+    circle = fit_circles(points[np.arange(RAYS) * len(points) // RAYS][None])
+    if (
+        not hole
+        and circle.support[0] > 0.9
+        and circle.radii[0] < abs(points - points.mean()).max() * 1.2
+    ):
+        centre, size = complex(circle.centres[0]), float(circle.radii[0])
+        edges = _edge_offsets(backdrop, (centre + size * DIRECTIONS)[:, None], DIRECTIONS)
+        circle = fit_circles((centre + (size + edges) * DIRECTIONS)[None])
+        return [Shape((complex(circle.centres[0]),), float(circle.radii[0]))]
+    rough = tuple((as_points(cv2.approxPolyDP(contour, STRAIGHT, True)[:, 0]) * stride).tolist())
+    if len(rough) < 2:
+        return []
+    if (signed_area(rough) < 0) != hole:
+        rough = rough[::-1]
+    starts, ends = np.array(sides_of(rough)).T
+    lengths = np.abs(ends - starts)
+    outward = -1j * (ends - starts) / np.maximum(lengths, 1e-9)
+    # Each side moves onto the sharpest edge near its first half and near its second.
+    early, late = (
+        _edge_offsets(backdrop, starts[:, None] + (ends - starts)[:, None] * along, outward)
+        for along in (np.linspace(0.1, 0.5, 9), np.linspace(0.5, 0.9, 9))
+    )
+    tilt = np.where(lengths > 6 * stride, (late - early) / 0.4, 0)
+    firsts = starts + outward * ((early + late) / 2 - tilt / 2)
+    lasts = ends + outward * ((early + late) / 2 + tilt / 2)
+
+    height, width = backdrop.image.shape[:2]
+    borders = [
+        np.array(
+            [
+                p.real < stride,
+                p.imag < stride,
+                p.real >= width - 2 * stride,
+                p.imag >= height - 2 * stride,
+            ]
+        )
+        for p in (starts, ends)
+    ]
+    off_frame = (borders[0] & borders[1]).any(axis=0) & (
+        np.minimum(np.abs(outward.real), np.abs(outward.imag)) < 0.1
+    )
+    off_frame &= (outward * (starts - complex(width, height) / 2).conj()).real > 0
+    corners = _meeting_points(firsts, lasts, 3 * stride)
+    along = 1j * outward
+    begins = np.where(np.roll(off_frame, 1), firsts - OVERHANG * radius * along, corners)
+    finishes = np.where(
+        np.roll(off_frame, -1), lasts + OVERHANG * radius * along, np.roll(corners, -1)
+    )
+    sides = zip(begins[~off_frame].tolist(), finishes[~off_frame].tolist(), strict=True)
+    return [Shape((a, b)) for a, b in sides if abs(b - a) > 0.5]
+
+
+def _meeting_points(firsts: Points, lasts: Points, farthest: float) -> Points:
+    """Where each side starts: its crossing with the one before, unless they run almost together."""
+    before, ended = np.roll(lasts - firsts, 1), np.roll(lasts, 1)
+    turn = (before.conj() * (lasts - firsts)).imag
+    share = (before.conj() * (ended - firsts)).imag / np.where(turn == 0, 1e-9, turn)
+    crossing, middle = firsts + share * (lasts - firsts), (firsts + ended) / 2
+    return np.where(np.abs(crossing - middle) < farthest, crossing, middle)
+
+
+def _edge_offsets(backdrop: Backdrop, places: Points, normals: Points) -> Floats:
+    """How far along its normal the sharpest edge lies from each row of ``places``."""
+    span = 2 * backdrop.stride + 2.5
+    steps = np.arange(-span, span + 0.1, 0.5)
+    lines = places[:, :, None] + normals[:, None, None] * steps
+    pixels = sample(backdrop.image, lines.reshape(-1, len(steps))).reshape(*lines.shape, 3)
+    levels = pixels.astype(np.float32) @ np.diag(np.float32([0.3, 0.59, 0.11]))
+    slopes = np.abs(levels[:, :, 2:] - levels[:, :, :-2]).sum(axis=3).mean(axis=1)
+    middles = steps[1:-1]
+    near_peak = np.abs(middles - middles[slopes.argmax(axis=1)][:, None]) <= 1.5
+    weights = near_peak * np.maximum(slopes - slopes.max(axis=1, keepdims=True) / 4, 0)
+    return np.asarray((weights @ middles) / np.maximum(weights.sum(axis=1), 1e-6))

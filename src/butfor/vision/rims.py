@@ -1,0 +1,99 @@
+"""The rim of each object in a frame, to a fraction of a pixel, along rays from its seed."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from butfor.core.arrays import Floats, Image, Points
+from butfor.vision.blobs import Seed, changed, find_seeds, thinned
+
+RAYS = 40
+STEPS = 48  # samples a ray
+BLUR = 2.5  # pixels over which an edge is smeared by the lens and the codec
+DIRECTIONS = np.exp(2j * np.pi * np.arange(RAYS) / RAYS).astype(np.complex64)
+_STEPS = np.arange(STEPS, dtype=np.float32)
+_FAN = DIRECTIONS[:, None] * _STEPS
+
+
+class Rims(NamedTuple):
+    """The objects in one frame or in many, in pixel indices."""
+
+    seeds: Points  # (objects,)
+    lengths: Floats  # (objects, RAYS) from seed to rim, NaN where the rim is hidden
+    colours: Image  # (objects, 3)
+
+    @property
+    def points(self) -> Points:
+        points: Points = self.seeds[:, None] + self.lengths * DIRECTIONS
+        return points
+
+
+NO_RIMS = Rims(np.zeros(0, "c8"), np.zeros((0, RAYS), "f4"), np.zeros((0, 3), "u1"))
+
+
+def sample(image: Image, points: Points, scale: float = 1.0, smooth: bool = True) -> Image:
+    """The pixels at a 2-D array of ``points``."""
+    where = (points * scale).astype(np.complex64, copy=False).view("f4").reshape(*points.shape, 2)
+    mode = cv2.INTER_LINEAR if smooth else cv2.INTER_NEAREST
+    return cv2.remap(image, where, None, mode, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload,no-any-return]
+
+
+class RimFinder:
+    """Finds objects on every ``stride``-th pixel, then measures them on all pixels."""
+
+    def __init__(self, background: Image, tolerance: float, stride: int, smallest: float) -> None:
+        self.background = background
+        self.tolerance = tolerance
+        self.stride = stride
+        self.smallest = smallest
+        self._thin = thinned(background, stride)
+
+    def change(self, frame: Image) -> Image:
+        return changed(thinned(frame, self.stride), self._thin, self.tolerance)
+
+    def rims(self, frame: Image, change: Image) -> Rims:
+        seeds, blobs = find_seeds(change, self.stride, self.smallest)
+        # Past this many there is no scene to follow, and OpenCV could not sample the rays.
+        return self._measure(frame, seeds[:500], blobs) if seeds else NO_RIMS
+
+    def _measure(self, frame: Image, seeds: list[Seed], blobs: Image) -> Rims:
+        count = len(seeds)
+        centres = np.array([seed.centre for seed in seeds], np.complex64)
+        depths = np.array([seed.depth for seed in seeds], np.float32)
+        step = (np.array([seed.reach for seed in seeds], "f4") + 2 * BLUR + self.stride) / STEPS
+        rays = (centres[:, None, None] + step[:, None, None] * _FAN).reshape(-1, STEPS)
+        pixels = sample(frame, rays)
+        difference = cv2.absdiff(pixels, sample(self.background, rays))
+        contrast = cv2.cvtColor(difference, cv2.COLOR_RGB2GRAY)  # (objects * RAYS, STEPS)
+
+        # The blob gives the edge roughly. The rim is where the contrast falls to half.
+        leaves = sample(blobs, rays, 1 / self.stride, smooth=False).argmin(axis=1)
+        each, per_pixel = np.arange(len(rays)), np.repeat(1 / step, RAYS)
+        outer = leaves + (self.stride / 2 + 1) * per_pixel
+        inner = leaves - np.repeat(BLUR + self.stride / 2 + 0.15 * depths, RAYS) * per_pixel
+        contrast *= outer[:, None] >= _STEPS
+        # A running maximum from the outside hides letters and stripes within the object.
+        falling = np.maximum.accumulate(contrast[:, ::-1], axis=1)[:, ::-1]
+        half = falling[each, np.maximum(inner, 0).astype(int)] / np.float32(2)
+        past = np.maximum((falling > half[:, None]).argmin(axis=1), 1)
+        above, below = falling[each, past - 1], falling[each, past]
+        lengths = (past - 1 + (above - half) / np.maximum(above - below, 1)) / per_pixel
+
+        lengths = lengths.reshape(count, RAYS).astype(np.float32)
+        points = centres[:, None] + lengths * DIRECTIONS
+        height, width = frame.shape[:2]
+        hidden = (leaves == 0).reshape(count, RAYS)
+        hidden |= np.abs(points.real - (width - 1) / 2) > width / 2 - 2
+        hidden |= np.abs(points.imag - (height - 1) / 2) > height / 2 - 2
+        if any(seed.crowded for seed in seeds):
+            near = np.abs(points[:, :, None] - centres) < depths + BLUR + self.stride / 2
+            near[np.arange(count), :, np.arange(count)] = False
+            hidden |= near.any(axis=2)
+        lengths[hidden] = np.nan
+
+        ring = (0.7 * depths / step).astype(int)
+        colours = pixels.reshape(count, RAYS, STEPS, 3)[np.arange(count), :, ring]
+        return Rims(centres, lengths, np.sort(colours, axis=1)[:, RAYS // 2].copy())
