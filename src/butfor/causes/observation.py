@@ -49,24 +49,14 @@ class Observation:
 
 def observe(tracks: Tracks, patches: Sequence[Patch] | None, zones: Sequence[Zone]) -> Observation:
     """``patches`` is None when there is no picture, as for a table of tracks."""
-    enough = (~np.isnan(tracks.centres)).sum(axis=0) >= FEWEST_MOMENTS
-    if not enough.any():
-        brief = len(tracks.times) < FEWEST_MOMENTS or len(tracks.things) > 0
-        raise CannotTellError(
-            f"no object is seen {f'at {FEWEST_MOMENTS} moments or more' if brief else 'to move'}"
-        )
-    notes = [
-        f"{thing.name} is seen too briefly, and is left out"
-        for thing, ok in zip(tracks.things, enough, strict=True)
-        if not ok
-    ]
-    tracks = tracks.select(slice(None), np.flatnonzero(enough).tolist())
     size_error = 0.0
+    notes: list[str] = []
     if patches is None:
-        tracks, size_error, remarks = with_contact_sizes(tracks)
+        tracks, size_error, remarks = with_contact_sizes(_followed(tracks, notes))
         notes += remarks
     given = tracks
     tracks, shown = steady(tracks)
+    tracks = _followed(tracks, notes)
     frame = float(np.median(np.diff(tracks.times)))
     stage, fixed = _stage(tracks, patches, zones, frame)
     touches, lone = find_touches(stage)
@@ -116,6 +106,18 @@ def observe(tracks: Tracks, patches: Sequence[Patch] | None, zones: Sequence[Zon
         size_error,
         notes,
     )
+
+
+def _followed(tracks: Tracks, notes: list[str]) -> Tracks:
+    """The tracks that are long enough to show a motion."""
+    counts = (~np.isnan(tracks.centres)).sum(axis=0)
+    if not (counts >= FEWEST_MOMENTS).any():
+        brief = len(tracks.times) < FEWEST_MOMENTS or len(tracks.things) > 0
+        how = f"at {FEWEST_MOMENTS} moments or more" if brief else "to move"
+        raise CannotTellError(f"no object is seen {how}")
+    for column in np.flatnonzero(counts < FEWEST_MOMENTS):
+        notes.append(f"{tracks.things[column].name} is seen too briefly, and is left out")
+    return tracks.select(slice(None), np.flatnonzero(counts >= FEWEST_MOMENTS).tolist())
 
 
 def _stage(

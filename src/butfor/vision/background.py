@@ -7,118 +7,99 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from butfor.core.arrays import Flags, Image, Points, as_xy
-from butfor.files.video import Video
+from butfor.core.arrays import Floats, Image, Points, as_points, as_xy
 from butfor.vision.blobs import changed, peaks_of, thinned
 from butfor.vision.floor import looks_like, not_floor
 from butfor.vision.outlines import fit_circles
-from butfor.vision.rims import BLUR, DIRECTIONS, RAYS, RimFinder, Rims, sample
+from butfor.vision.rims import BLUR, DIRECTIONS, RAYS, RimFinder, Rims, Sensitivity, sample
+from butfor.vision.survey import Survey, sensitivity
 
-SAMPLES = 14  # frames spread over the clip, besides the last
-LEAST_TOLERANCE = 16  # levels; codecs change a still picture by less
-SMALLEST = 2.5  # pixels of radius
-SURVEY_WIDTH = 400  # pixels; the background is surveyed at about this size
-RESTING_SIZES = (0.45, 2.2)  # a disc that never moves is an object at these ratios to those that do
+RESTING_SIZES = (0.45, 2.2)  # a disc that never moves is an object at these ratios to moving ones
+SURE = 0.8  # the share of a rim that must agree on whether it is in the frame or behind it
+COMPACT = 0.3  # the least ratio of a whole object's nearest and farthest rim; a crescent has less
+LAID_BARE = 0.1  # the share of a small patch that, if ever seen as floor, makes it an object
 
 
 class Backdrop(NamedTuple):
     image: Image
-    tolerance: float
-    """Levels by which a pixel may change without an object being there."""
-    radii: list[float]
-    """The sizes of the objects seen so far."""
+    sensitivity: Sensitivity
+    radius: float
+    """The objects' usual size; 0 if none was seen."""
     patches: Image
     """A mask, on every ``stride``-th pixel, of what is not floor."""
     stride: int
 
 
-def spread_frames(video: Video) -> list[Image]:
-    """Frames at even steps, whether or not the file is honest about its length."""
-    step = max(1, -(-video.expected_frames // SAMPLES))
-    frames: list[Image] = []
-    for _, frame in video.frames(lambda index: index % step == 0):
-        frames.append(frame)
-        if len(frames) > 2 * SAMPLES:
-            frames, step = frames[::2], step * 2
-    return frames
-
-
-def median(frames: list[Image]) -> Image:
-    """Each pixel's median, by Batcher's sorting network: many times faster than ``np.median``."""
-    layers, spare = [frame.copy() for frame in frames], np.empty_like(frames[0])
-    count, span = len(layers), 1
-    while span < count:
-        gap = span
-        while gap:
-            for start in range(gap % span, count - gap, 2 * gap):
-                for low in range(start, min(start + gap, count - gap)):
-                    if low // (2 * span) == (low + gap) // (2 * span):
-                        np.minimum(layers[low], layers[low + gap], out=spare)
-                        np.maximum(layers[low], layers[low + gap], out=layers[low + gap])
-                        layers[low], spare = spare, layers[low]
-            gap //= 2
-        span *= 2
-    return layers[count // 2]
-
-
-def noise_tolerance(frames: list[Image], background: Image) -> float:
-    thin = thinned(background, 8)
-    usual = [np.sort(cv2.absdiff(thinned(frame, 8), thin), axis=None) for frame in frames]
-    levels = sorted(float(levels[len(levels) * 3 // 4]) for levels in usual)
-    return max(LEAST_TOLERANCE, 3.5 * levels[len(levels) * 3 // 4])
-
-
-def survey_stride(image: Image) -> int:
-    return max(1, round(max(image.shape[:2]) / SURVEY_WIDTH))
-
-
-def clear_backdrop(frames: list[Image], background: Image, tolerance: float) -> Backdrop:
-    """Take out of the median ``background``, in place, the objects that rested in it."""
-    stride = survey_stride(background)
-    smallest = max(SMALLEST, 1.5 * stride)
+def clear_backdrop(seen: Survey) -> Backdrop:
+    """Take out of the survey's background, in place, the objects that rested in it."""
+    background, stride, keenness = seen.background, seen.stride, sensitivity(seen)
     travelled = np.zeros(thinned(background, stride).shape[:2], np.uint8)
     radii: list[float] = []
-    finder = RimFinder(background, tolerance, stride, smallest)
-    for frame in [frames[0], *frames[:0:-1]]:
+    finder = RimFinder(background, keenness, stride)
+    for frame in seen.frames:
         rims = finder.rims(frame, finder.change(frame))
-        ghosts = _in_background(rims, frame, background)
-        for rim, ghost in zip(rims.points, ghosts, strict=True):
+        for rim, behind in zip(rims.points, _share_behind(rims, frame, background), strict=True):
             rim = rim[~np.isnan(rim)]
-            if len(rim) < RAYS // 2:
+            if len(rim) < RAYS // 2 or 1 - SURE < behind < SURE:
                 continue
-            if ghost:
-                _erase(background, rim, frames, tolerance)
             middle = rim.mean()
-            radii.append(float(np.abs(rim - middle).mean()))
-            cv2.fillConvexPoly(travelled, _hull((middle + 0.7 * (rim - middle)) / stride), 1)
-        if ghosts.any():
-            finder = RimFinder(background, tolerance, stride, smallest)
-    if not radii:
-        return Backdrop(background, tolerance, radii, travelled, stride)
-    grain = float(np.median(radii)) / stride / 2
-    patches = not_floor(thinned(background, stride), travelled > 0, grain)
-    for rim in _resting_discs(patches, [radius / stride for radius in radii]):
-        _erase(background, rim * stride, frames, tolerance)
-        cv2.fillConvexPoly(patches, _hull(rim + BLUR * DIRECTIONS), 0)
-        radii.append(float(np.abs(rim - rim.mean()).mean()) * stride)
-    return Backdrop(background, tolerance, radii, patches, stride)
+            spokes = np.abs(rim - middle)
+            if spokes.min() < COMPACT * spokes.max() or spokes.mean() < 0.7 * keenness.radius:
+                continue
+            if behind >= SURE:
+                _erase(seen, rim, keenness.tolerance)
+                finder = RimFinder(background, keenness, stride)
+            else:
+                cv2.fillConvexPoly(travelled, _hull((middle + 0.7 * (rim - middle)) / stride), 1)
+            radii.append(float(spokes.mean()))
+    if not travelled.any():
+        return Backdrop(background, keenness, 0.0, travelled, stride)
+    radius = float(np.median(radii))
+    patches = not_floor(thinned(background, stride), travelled > 0, radius / stride / 2)
+    sizes = [size / stride for size in radii]
+
+    def clear(rims: list[Points]) -> None:
+        for rim in rims:
+            _erase(seen, rim * stride, keenness.tolerance)
+            cv2.fillConvexPoly(patches, _hull((rim[:, None] + BLUR * DIRECTIONS[::5]).ravel()), 0)
+
+    clear(_resting_discs(patches, sizes))
+    clear(_smears(seen, patches, sizes))
+    return Backdrop(background, keenness, radius, patches, stride)
 
 
 def _hull(points: Points) -> Image:
     return cv2.convexHull(as_xy(points).round().astype(np.int32))
 
 
-def _in_background(rims: Rims, frame: Image, background: Image) -> Flags:
-    """Whether each difference is a ghost: its edge is in the background, not in the frame."""
+def _share_behind(rims: Rims, frame: Image, background: Image) -> Floats:
+    """The share of each rim whose edge is in the background, not in the frame: a ghost's is all."""
     if not len(rims.seeds):
-        return np.zeros(0, bool)
+        return np.zeros(0)
     seen, points = ~np.isnan(rims.lengths), np.nan_to_num(rims.points)
     inside, outside = points - 1.5 * DIRECTIONS, points + BLUR * DIRECTIONS
     in_frame, behind = (
         cv2.absdiff(sample(image, inside), sample(image, outside)).sum(axis=2)
         for image in (frame, background)
     )
-    return np.asarray(((behind > in_frame) & seen).sum(axis=1) > 0.7 * seen.sum(axis=1))
+    return np.asarray(((behind > in_frame) & seen).sum(axis=1) / seen.sum(axis=1).clip(1))
+
+
+def _smears(seen: Survey, patches: Image, radii: list[float]) -> list[Points]:
+    """The outlines of what slow objects left in the median: small patches that are floor at times."""
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(patches)
+    thin, views, smears = thinned(seen.background, seen.stride), None, []
+    for label, (x, y, across, down, _) in enumerate(stats.tolist()[1:count], 1):
+        if max(across, down) > 5 * max(radii):
+            continue
+        views = np.stack([thinned(f, seen.stride) for f in seen.frames]) if views is None else views
+        window = np.s_[max(y - 4, 0) : y + down + 4, max(x - 4, 0) : x + across + 4]
+        own, around = labels[window] == label, thin[window][patches[window] == 0]
+        inside, usual = views[:, *window][:, own], thin[window][own]
+        unlike = np.abs(inside.astype(int) - usual).max(axis=2) > 2 * seen.noise
+        if len(around) and (looks_like(inside, around) & unlike).any(axis=0).mean() > LAID_BARE:
+            smears.append(as_points(np.argwhere(labels == label)[:, ::-1]))
+    return smears
 
 
 def _resting_discs(patches: Image, radii: list[float]) -> list[Points]:
@@ -126,8 +107,8 @@ def _resting_discs(patches: Image, radii: list[float]) -> list[Points]:
     low, high = np.sort(radii)[[len(radii) // 5, -1 - len(radii) // 5]] * RESTING_SIZES
     filled = patches.copy()
     contours, nesting = cv2.findContours(patches, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    for contour, (*_, parent) in zip(contours, nesting[0] if contours else [], strict=True):
-        if parent >= 0 and cv2.contourArea(contour) < np.pi * high**2:
+    for contour, links in zip(contours, nesting[0] if contours else [], strict=True):
+        if links[3] >= 0 and cv2.contourArea(contour) < np.pi * high**2:
             cv2.drawContours(filled, [contour], 0, 255, cv2.FILLED)
     depths = cv2.distanceTransform(filled, cv2.DIST_L2, 5)
     cores = cv2.dilate((depths >= max(low, 2)).view(np.uint8), np.ones((3, 3), np.uint8))
@@ -149,14 +130,14 @@ def _resting_discs(patches: Image, radii: list[float]) -> list[Points]:
     return rims
 
 
-def _erase(background: Image, rim: Points, frames: list[Image], tolerance: float) -> None:
+def _erase(seen: Survey, rim: Points, tolerance: float) -> None:
     """Fill an object's place with the floor from frames that show it, else from around it."""
     hull = _hull(rim)
     x, y, across, down = cv2.boundingRect(hull)
     fringe = round(BLUR + 0.1 * min(across, down))
     left, top = max(0, x - 3 * fringe), max(0, y - 3 * fringe)
     window = np.s_[top : y + down + 3 * fringe, left : x + across + 3 * fringe]
-    crop = background[window]
+    crop = seen.background[window]
     body = np.zeros(crop.shape[:2], np.uint8)
     cv2.fillConvexPoly(body, hull - np.array([left, top], np.int32), 1)
     place = cv2.dilate(body, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * fringe + 1,) * 2))
@@ -164,7 +145,7 @@ def _erase(background: Image, rim: Points, frames: list[Image], tolerance: float
     if not len(around):
         return
     usual = np.sort(around, axis=0)[len(around) // 2]
-    views = np.stack([frame[window] for frame in frames])  # (frames, height, width, 3)
+    views = np.stack([frame[window] for frame in seen.frames])  # (frames, height, width, 3)
     moved = np.stack([changed(view, crop, tolerance) for view in views]) > 0
     floor = looks_like(views, around) & (moved | (body == 0))
     # Frames from which the object has gone altogether show the floor best.

@@ -11,7 +11,6 @@ from butfor.core.arrays import Image
 
 NECK = 0.8  # two peaks are two objects if the blob between them is this much thinner than both
 MOST_SEEDS = 40  # in one blob
-_SQUARE = np.ones((3, 3), np.uint8)
 
 
 class Seed(NamedTuple):
@@ -36,12 +35,12 @@ def thinned(image: Image, stride: int) -> Image:
 def changed(first: Image, second: Image, tolerance: float) -> Image:
     """A mask of the pixels that differ by more than ``tolerance`` levels in any channel."""
     over = cv2.threshold(cv2.absdiff(first, second), tolerance, 255, cv2.THRESH_BINARY)[1]
-    return cv2.cvtColor(over, cv2.COLOR_RGB2GRAY)
+    return cv2.threshold(cv2.cvtColor(over, cv2.COLOR_RGB2GRAY), 0, 255, cv2.THRESH_BINARY)[1]
 
 
-def find_seeds(mask: Image, stride: int, smallest: float) -> tuple[list[Seed], Image]:
+def find_seeds(mask: Image, stride: int, smallest: float, bridge: Image) -> tuple[list[Seed], Image]:
     """One seed an object at least ``smallest`` pixels deep, and their blobs with holes filled."""
-    closed = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _SQUARE)
+    closed = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, bridge)
     filled = np.zeros_like(mask)
     height, width = mask.shape
     least = smallest / stride

@@ -9,9 +9,9 @@ import numpy as np
 
 from butfor.core.arrays import Image
 from butfor.core.errors import CannotTellError
-from butfor.vision.background import LEAST_TOLERANCE, survey_stride
 from butfor.vision.blobs import changed, thinned
 from butfor.vision.floor import edge_strength
+from butfor.vision.survey import LEAST_TOLERANCE, Survey
 
 MOST_CHANGE = 0.3  # the share of a frame that objects can cover
 EDGES_CHANGED = 0.2  # the share of the background's edges that objects can cover
@@ -28,14 +28,13 @@ CAMERA_MOVES = (
 )
 
 
-def check_still(frames: list[Image], background: Image, tolerance: float) -> None:
+def check_still(seen: Survey) -> None:
     """Raise ``CannotTellError`` if the camera moves or most of the picture keeps changing."""
-    stride = survey_stride(background)
-    thin, views = thinned(background, stride), [thinned(frame, stride) for frame in frames]
+    thin, views = thinned(seen.background, seen.stride), [thinned(f, seen.stride) for f in seen.frames]
     edges = edge_strength(thin) > 2 * LEAST_TOLERANCE
     masks = [changed(view, thin, LEAST_TOLERANCE) > 0 for view in views]
-    covered = np.median([cv2.countNonZero(changed(view, thin, tolerance)) for view in views])
-    restless = covered > MOST_CHANGE * edges.size or tolerance > NOISIEST
+    covered = np.median([cv2.countNonZero(changed(view, thin, seen.noise)) for view in views])
+    restless = covered > MOST_CHANGE * edges.size or seen.noise > NOISIEST
     on_edges = sorted(np.count_nonzero(mask & edges) for mask in masks)[len(masks) * 3 // 4]
     if (restless or on_edges >= EDGES_CHANGED * edges.sum()) and _shifts(views):
         raise CannotTellError(CAMERA_MOVES)

@@ -15,6 +15,7 @@ from butfor.vision.rims import RAYS
 ROUND = 0.045  # a rim that strays from a circle by less than this share of the radius is one
 FILLS = 0.86  # a rim that fills this share of its enclosing triangle or box is one
 RIM_ERROR = 0.35  # pixels; how far a point on a clear rim may stray
+LOBED = {2: 0.2, 3: 0.15, 4: 0.085, 5: 0.06, 6: 0.045}  # harmonics of a rim that mean corners
 TRIALS = 10  # arcs tried as the true one on a rim that is partly something else
 
 
@@ -66,29 +67,37 @@ def _weighted_circles(points: Points, weights: Floats) -> tuple[Points, Floats]:
     return mean + shift, np.sqrt(spread / total + np.abs(shift) ** 2)
 
 
-def shape_of(points: Points, circles: Circles) -> Shape:
-    """One object's shape, from its clearest sightings."""
+def shape_of(points: Points, circles: Circles) -> tuple[Shape, float]:
+    """One object's shape, from its clearest sightings, and how far its rim usually strays."""
     seen = (~np.isnan(points)).mean(axis=1)
-    clear = np.flatnonzero(seen >= np.sort(seen)[len(seen) * 3 // 4] - 0.01)
-    roundness = np.sort(circles.support[clear] / np.maximum(seen[clear], 0.01))
-    disc = Shape.disc(float(np.median(circles.radii[clear])))
-    if roundness[len(clear) // 2] > 0.8:
-        return disc
-    rims = [points[index][~np.isnan(points[index])] for index in clear[:: len(clear) // 15 + 1]]
+    clear = np.flatnonzero(seen >= np.sort(seen)[len(seen) // 2] - 0.01)
+    points, centres = points[clear], circles.centres[clear]
+    spokes = np.abs(_bridged(points) - _centroids(points)[:, None])
+    lobes = np.abs(np.fft.rfft(spokes, axis=1))[:, : max(LOBED) + 1]
+    lobes = 2 * np.median(lobes / (lobes[:, :1] + 1e-9), axis=0)
+    polygon = _polygon(points) if any(lobes[k] > least for k, least in LOBED.items()) else None
+    shape = polygon or Shape.disc(float(np.median(circles.radii[clear])))
+    poses = fit_poses(shape, 0.05 * shape.girth, points, centres)
+    strays, _ = _strays(shape, points - poses.centres[:, None], poses.angles)
+    return shape, float(np.median(np.abs(strays[~np.isnan(points)])))
+
+
+def _polygon(points: Points) -> Shape | None:
+    rims = [rim[~np.isnan(rim)] for rim in points[:: len(points) // 15 + 1]]
     hulls = [cv2.convexHull(as_xy(rim).astype("f4")) for rim in rims if len(rim) > 4]
     if not hulls:
-        return disc
+        return None
     hull = sorted(hulls, key=cv2.contourArea)[len(hulls) // 2]
     area = cv2.contourArea(hull)
     enclosing = (cv2.minEnclosingTriangle(hull)[1], cv2.boxPoints(cv2.minAreaRect(hull)))
     corners = min(enclosing, key=cv2.contourArea)
     if area < FILLS * cv2.contourArea(corners):
         if area > FILLS * math.pi * cv2.minEnclosingCircle(hull)[1] ** 2 or area < 1:
-            return disc  # a blurred or ragged one
+            return None  # a blurred or ragged disc
         corners = cv2.approxPolyDP(hull, 0.02 * cv2.arcLength(hull, True), True)
     outline = tuple(as_points(corners.reshape(-1, 2)).tolist())
     if len(outline) < 3:
-        return disc
+        return None
     outline = outline if signed_area(outline) > 0 else outline[::-1]
     shrink = math.sqrt(area * 1.02 / signed_area(outline))  # the rays miss the corners' tips
     return Shape(tuple((corner - centroid(outline)) * shrink for corner in outline))
@@ -103,14 +112,14 @@ class Poses(NamedTuple):
     """The share of the visible rim that lies on the shape."""
 
 
-def fit_poses(shape: Shape, points: Points, centres: Points) -> Poses:
+def fit_poses(shape: Shape, roughness: float, points: Points, centres: Points) -> Poses:
     """Where a known shape is in each sighting: Gauss-Newton, with stray points weighted down."""
     seen = ~np.isnan(points)
     if not shape.is_disc:
         centres = _centroids(points)
     points = np.where(seen, points, centres[:, None] + 1)
     angles = _rough_angles(shape, points - centres[:, None], seen)
-    tolerance = float(rim_tolerance(shape.reach))
+    tolerance = max(float(rim_tolerance(shape.reach)), 2.5 * roughness)
     for scale in (3.0, 1.5, 1.0, 1.0) if shape.is_disc else (6.0, 4.0, 3.0, 2.0, 1.0, 1.0):
         arms = points - centres[:, None]
         strays, normals = _strays(shape, arms, angles)
@@ -139,11 +148,15 @@ def _strays(shape: Shape, arms: Points, angles: Floats) -> tuple[Floats, Points]
     return outside.max(axis=2), normals[outside.argmax(axis=2)] * turn
 
 
+def _bridged(points: Points) -> Points:
+    """Each rim with its hidden points replaced by the last one seen."""
+    latest = np.maximum.accumulate(np.where(np.isnan(points), -1, np.arange(RAYS)), axis=1)
+    return np.take_along_axis(points, np.where(latest < 0, latest[:, -1:], latest), axis=1)
+
+
 def _centroids(points: Points) -> Points:
-    """The centre of the area within each rim, bridging its hidden stretches."""
-    known = np.where(np.isnan(points), -1, np.arange(RAYS))
-    latest = np.maximum.accumulate(known, axis=1)
-    rim = np.take_along_axis(points, np.where(latest < 0, latest[:, -1:], latest), axis=1)
+    """The centre of the area within each rim."""
+    rim = _bridged(points)
     following = np.roll(rim, -1, axis=1)
     slices = (rim.conj() * following).imag
     centres: Points = ((rim + following) * slices).sum(axis=1) / (3 * slices.sum(axis=1) + 1e-9)

@@ -14,6 +14,7 @@ from butfor.vision.outlines import fit_circles
 from butfor.vision.rims import DIRECTIONS, RAYS, sample
 
 MATERIAL = 55  # levels in any channel between two colours that are different materials
+FAINT = 30  # levels; a patch that differs less from the floor around it is the floor's texture
 MOST_MATERIALS = 8
 STRAIGHT = 1.3  # surveyed pixels by which an outline may stray from its straight sides
 OVERHANG = 3.0  # radii for which a wall is taken to go on past the frame's edge
@@ -21,9 +22,9 @@ OVERHANG = 3.0  # radii for which a wall is taken to go on past the frame's edge
 
 def find_patches(backdrop: Backdrop, scale: float = 1.0) -> list[Patch]:
     """One patch for each connected region of one material, in pixels times ``scale``."""
-    if not backdrop.radii:
+    if not backdrop.radius:
         return []
-    radius, stride = float(np.median(backdrop.radii)), backdrop.stride
+    radius, stride = backdrop.radius, backdrop.stride
     thin = cv2.medianBlur(thinned(backdrop.image, stride), 3)
     patches = []
     for region, left, top in _regions(thin, backdrop.patches, radius / stride):
@@ -32,6 +33,10 @@ def find_patches(backdrop: Backdrop, scale: float = 1.0) -> list[Patch]:
         red, green, blue = (
             np.median(colours[:: len(colours) // 500 + 1], axis=0).astype(int).tolist()
         )
+        window = np.s_[max(top - 3, 0) : top + down + 3, max(left - 3, 0) : left + across + 3]
+        floor = thin[window][backdrop.patches[window] == 0][::3]
+        if len(floor) and np.abs(np.median(floor, axis=0) - (red, green, blue)).max() < FAINT:
+            continue
         contours, nesting = cv2.findContours(
             region, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE, offset=(left, top)
         )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from butfor.core.arrays import Floats, Image, Points
+from butfor.core.arrays import Floats, Image, Ints, Points
 from butfor.vision.blobs import Seed, changed, find_seeds, thinned
 
 RAYS = 40
@@ -23,15 +23,36 @@ class Rims(NamedTuple):
 
     seeds: Points  # (objects,)
     lengths: Floats  # (objects, RAYS) from seed to rim, NaN where the rim is hidden
+    depths: Floats  # (objects,) from seed to the nearest edge, roughly
     colours: Image  # (objects, 3)
+    contrasts: Floats  # (objects,) levels between object and background, in the clearest channel
 
     @property
     def points(self) -> Points:
         points: Points = self.seeds[:, None] + self.lengths * DIRECTIONS
         return points
 
+    def take(self, rows: Ints | slice) -> Rims:
+        return Rims._make(column[rows] for column in self)
 
-NO_RIMS = Rims(np.zeros(0, "c8"), np.zeros((0, RAYS), "f4"), np.zeros((0, 3), "u1"))
+
+class Sensitivity(NamedTuple):
+    tolerance: float
+    """Levels by which a pixel must change to be part of an object."""
+    smallest: float
+    """The least radius, in pixels."""
+    crack: float
+    """The widest gap within one object."""
+    radius: float
+    """Of the smaller objects."""
+
+
+_NONE = np.zeros(0, "f4")
+NO_RIMS = Rims(np.zeros(0, "c8"), np.zeros((0, RAYS), "f4"), _NONE, np.zeros((0, 3), "u1"), _NONE)
+
+
+def joined_rims(rims: list[Rims]) -> Rims:
+    return Rims._make(map(np.concatenate, zip(NO_RIMS, *rims, strict=True)))
 
 
 def sample(image: Image, points: Points, scale: float = 1.0, smooth: bool = True) -> Image:
@@ -44,18 +65,17 @@ def sample(image: Image, points: Points, scale: float = 1.0, smooth: bool = True
 class RimFinder:
     """Finds objects on every ``stride``-th pixel, then measures them on all pixels."""
 
-    def __init__(self, background: Image, tolerance: float, stride: int, smallest: float) -> None:
-        self.background = background
-        self.tolerance = tolerance
-        self.stride = stride
-        self.smallest = smallest
+    def __init__(self, background: Image, sensitivity: Sensitivity, stride: int) -> None:
+        self.background, self.sensitivity, self.stride = background, sensitivity, stride
         self._thin = thinned(background, stride)
+        width = max(3, round(sensitivity.crack / stride) | 1)
+        self._bridge = cv2.getStructuringElement(cv2.MORPH_ELLIPSE if width > 3 else cv2.MORPH_RECT, (width, width))
 
     def change(self, frame: Image) -> Image:
-        return changed(thinned(frame, self.stride), self._thin, self.tolerance)
+        return changed(thinned(frame, self.stride), self._thin, self.sensitivity.tolerance)
 
     def rims(self, frame: Image, change: Image) -> Rims:
-        seeds, blobs = find_seeds(change, self.stride, self.smallest)
+        seeds, blobs = find_seeds(change, self.stride, self.sensitivity.smallest, self._bridge)
         # Past this many there is no scene to follow, and OpenCV could not sample the rays.
         return self._measure(frame, seeds[:500], blobs) if seeds else NO_RIMS
 
@@ -85,15 +105,18 @@ class RimFinder:
         lengths = lengths.reshape(count, RAYS).astype(np.float32)
         points = centres[:, None] + lengths * DIRECTIONS
         height, width = frame.shape[:2]
-        hidden = (leaves == 0).reshape(count, RAYS)
+        hidden = ((leaves == 0) | (half < 2)).reshape(count, RAYS)
         hidden |= np.abs(points.real - (width - 1) / 2) > width / 2 - 2
         hidden |= np.abs(points.imag - (height - 1) / 2) > height / 2 - 2
         if any(seed.crowded for seed in seeds):
-            near = np.abs(points[:, :, None] - centres) < depths + BLUR + self.stride / 2
+            near = np.abs(points[:, :, None] - centres) < 1.1 * depths + BLUR + self.stride / 2
             near[np.arange(count), :, np.arange(count)] = False
             hidden |= near.any(axis=2)
         lengths[hidden] = np.nan
 
         ring = (0.7 * depths / step).astype(int)
-        colours = pixels.reshape(count, RAYS, STEPS, 3)[np.arange(count), :, ring]
-        return Rims(centres, lengths, np.sort(colours, axis=1)[:, RAYS // 2].copy())
+        colours, contrasts = (
+            np.sort(image.reshape(count, RAYS, STEPS, 3)[np.arange(count), :, ring], axis=1)[:, RAYS // 2]
+            for image in (pixels, difference)
+        )
+        return Rims(centres, lengths, depths, colours.copy(), contrasts.max(axis=1).astype("f4"))

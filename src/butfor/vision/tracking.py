@@ -13,25 +13,29 @@ from butfor.core.limits import MAX_OBJECTS, MAX_SAMPLES
 from butfor.core.shapes import Shape
 from butfor.core.things import Thing, name_things
 from butfor.core.tracks import Tracks
-from butfor.vision.background import SMALLEST, Backdrop
+from butfor.vision.background import Backdrop
 from butfor.vision.camera import MOST_CHANGE, NOT_RIGID
 from butfor.vision.linking import link, stitch
 from butfor.vision.outlines import Circles, Poses, fit_circles, fit_poses, shape_of
-from butfor.vision.rims import NO_RIMS, RAYS, RimFinder, Rims
+from butfor.vision.rims import RAYS, RimFinder, Rims, joined_rims
+from butfor.vision.survey import SMALLEST
 
 FEWEST_SIGHTINGS = 4
 LEAST_RIM = 0.15  # the share of its rays that a sighting needs
 MOST_DOUBT = 12.0  # a position this many times worse than a clear one is left out
 AGREES = 0.6  # the share of a rim that must lie on the object's shape
 RIGID = 0.6  # the share of its sightings in which a rigid object keeps its shape
-SPECK = 0.3  # of the largest object's radius; a smaller thing that keeps no shape is noise
+RAGGED = 0.12  # of its radius: a rim that usually strays more keeps no shape
+WEAK = 0.25  # of the plainest object's size times contrast; less is an artefact, unless it is
+CRISP = 0.04  # this true to its shape
+LOOSE = 0.25  # the share of frames in which something that is not rigid may be in view
 BATCH = 2048  # sightings fitted at once, which bounds the memory
 
 
 def track(frames: Iterable[tuple[float, Image]], backdrop: Backdrop, scale: float = 1.0) -> Tracks:
     """The tracks of the rigid objects in ``frames``, in pixels times ``scale``."""
     times, numbers, rims = _sightings(frames, backdrop)
-    batches = [_rows(rims, slice(at, at + BATCH)) for at in range(0, len(numbers) + 1, BATCH)]
+    batches = [rims.take(slice(at, at + BATCH)) for at in range(0, len(numbers) + 1, BATCH)]
     fits = [fit_circles(batch.points) for batch in batches]
     circles = Circles(*map(np.concatenate, zip(*fits, strict=True)))
     np.clip(circles.radii, 1, None, out=circles.radii)
@@ -65,20 +69,17 @@ def track(frames: Iterable[tuple[float, Image]], backdrop: Backdrop, scale: floa
     return Tracks(things, times, centres, angles, doubt, (width * scale, height * scale))
 
 
-def _rows(rims: Rims, rows: Ints | slice) -> Rims:
-    return Rims(rims.seeds[rows], rims.lengths[rows], rims.colours[rows])
+def rim_finder(backdrop: Backdrop) -> RimFinder:
+    stride = int(np.clip(backdrop.sensitivity.radius / 7, 1, 4))
+    return RimFinder(backdrop.image, backdrop.sensitivity, stride)
 
 
 def _sightings(
     frames: Iterable[tuple[float, Image]], backdrop: Backdrop
 ) -> tuple[Floats, Ints, Rims]:
     """The time of each usable frame, and each sighting's frame and rim."""
-    radii = sorted(backdrop.radii) or [SMALLEST]
-    small = radii[len(radii) // 10]
-    stride = int(np.clip(small / 7, 1, 4))
-    smallest = max(SMALLEST, 1.5 * stride, 0.2 * small)
-    finder = RimFinder(backdrop.image, backdrop.tolerance, stride, smallest)
-    times, found, covered = [], [NO_RIMS], 0
+    finder = rim_finder(backdrop)
+    times, found, covered = [], [], 0
     for time, frame in frames:
         change = finder.change(frame)
         if cv2.countNonZero(change) > 1.5 * MOST_CHANGE * change.size:
@@ -88,31 +89,35 @@ def _sightings(
         found.append(finder.rims(frame, change))
     if covered > len(times):
         raise CannotTellError(NOT_RIGID)
-    numbers = np.repeat(np.arange(len(times)), [len(rims.seeds) for rims in found[1:]])
-    rims = Rims(*map(np.concatenate, zip(*found, strict=True)))
+    numbers = np.repeat(np.arange(len(times)), [len(rims.seeds) for rims in found])
+    rims = joined_rims(found)
     usable = np.flatnonzero((~np.isnan(rims.lengths)).sum(axis=1) >= LEAST_RIM * RAYS)
-    return np.array(times), numbers[usable], _rows(rims, usable)
+    return np.array(times), numbers[usable], rims.take(usable)
 
 
 def _rigid_objects(
     trails: list[Ints], rims: Rims, circles: Circles, frames: int
 ) -> list[tuple[Ints, Shape, Poses]]:
     """The trails that keep one shape. Fails if something sizeable that keeps none is there too."""
-    rigid, loose = [], []
-    for rows in trails:
+    strengths = [float(np.median(rims.depths[rows] * rims.contrasts[rows])) for rows in trails]
+    lasting = [s for s, rows in zip(strengths, trails, strict=True) if len(rows) > frames / 10]
+    rigid, loose = [], 0
+    for rows, strength in zip(trails, strengths, strict=True):
         few = rows[:: len(rows) // 200 + 1]
-        shape = shape_of(_rows(rims, few).points, Circles(*(part[few] for part in circles)))  # type: ignore[arg-type]
-        batches = np.array_split(rows, len(rows) // BATCH + 1)
+        shape, roughness = shape_of(rims.take(few).points, Circles._make(part[few] for part in circles))
         fits = [
-            fit_poses(shape, _rows(rims, part).points, circles.centres[part]) for part in batches
+            fit_poses(shape, roughness, rims.take(part).points, circles.centres[part])
+            for part in np.array_split(rows, len(rows) // BATCH + 1)
         ]
-        poses = Poses(*map(np.concatenate, zip(*fits, strict=True)))
+        poses = Poses._make(map(np.concatenate, zip(*fits, strict=True)))
         good = (poses.agreement > AGREES) & (poses.doubt < MOST_DOUBT)
-        if good.mean() > RIGID and shape.reach >= SMALLEST:
+        weak = strength < WEAK * max(lasting, default=0)
+        if weak and (roughness > CRISP * shape.girth or good.sum() < frames / 10):
+            continue
+        if good.mean() > RIGID and shape.reach >= SMALLEST and roughness < RAGGED * shape.girth:
             rigid.append((rows, shape, poses))
         else:
-            loose.append((len(rows), shape.reach))
-    largest = max((shape.reach for _, shape, _ in rigid), default=0.0)
-    if sum(count for count, reach in loose if reach > SPECK * largest) > 0.25 * frames:
+            loose += len(rows)
+    if loose > LOOSE * frames:
         raise CannotTellError(NOT_RIGID)
     return rigid

@@ -5,9 +5,10 @@ from pathlib import Path
 from butfor.core.things import Patch
 from butfor.core.tracks import Tracks
 from butfor.files.video import Video
-from butfor.vision.background import clear_backdrop, median, noise_tolerance, spread_frames
+from butfor.vision.background import clear_backdrop
 from butfor.vision.camera import check_still
 from butfor.vision.patches import find_patches
+from butfor.vision.survey import survey
 from butfor.vision.tracking import track
 
 WORKING_PIXELS = 1280 * 800  # larger frames are shrunk to this
@@ -19,11 +20,9 @@ def open_video(path: Path) -> Video:
 
 def watch(video: Video) -> tuple[Tracks, list[Patch]]:
     """Two passes: a few frames give the background, then every frame streams past it."""
-    frames = spread_frames(video)
-    background = median(frames)
-    tolerance = noise_tolerance(frames, background)
-    check_still(frames, background, tolerance)
-    backdrop = clear_backdrop(frames, background, tolerance)
-    del frames
-    scale = video.size[0] / background.shape[1]
+    seen = survey(video)
+    check_still(seen)
+    backdrop = clear_backdrop(seen)
+    del seen
+    scale = video.size[0] / backdrop.image.shape[1]
     return track(video.stream(), backdrop, scale), find_patches(backdrop, scale)
