@@ -9,7 +9,7 @@ from itertools import combinations
 from typing import NamedTuple, Protocol
 
 ROUNDS = (24, 64, 128)  # runs; the next round is made only while the answer is unsettled
-FEWEST_RUNS = 8  # with a faithful control
+FEWEST_RUNS = 5  # with a faithful control
 ENOUGH_RUNS = 16
 SETTLED = 0.1  # a share of runs this close to none or all needs no more of them
 SHIFT = 0.25  # seconds by which a time must change to be hastened or delayed

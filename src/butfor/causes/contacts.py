@@ -9,14 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from butfor.causes.courses import LOST_FROM, SIGNIFICANT, Course, Kink
+from butfor.causes.pieces import CURVES_FROM, fit_piece
 from butfor.core.arrays import Floats, runs
 from butfor.core.shapes import Shape, gap, offset_from_segments
 from butfor.core.things import Thing
 
-TOUCHING = 0.15  # radii between outlines, as measured, at a contact
+TOUCHING = 0.22  # radii between outlines, as measured, at a contact
 RESTING = 0.07  # and throughout a lasting one
 PUSHED_AWAY = 0.25  # the least cosine between a change of velocity and the way out of the contact
 SWERVE = 0.1  # of the speed: a smaller change with no partner is taken for noise
+HORIZON = 1.5  # seconds either side of a swerve over which it must show
 JUMP = 0.5  # radii
 
 
@@ -113,9 +115,10 @@ def find_touches(stage: Stage) -> tuple[list[Touch], list[tuple[int, Kink]]]:
     by_pair: dict[tuple[int, int], list[Touch]] = {}
     lone = []
     for body, course in enumerate(stage.courses):
-        for kink in course.kinks:
-            partners = _partners(stage, body, kink)
-            if (not partners and _notable(stage, body, kink)) or _leaps(stage, body, kink):
+        matches = [(kink, _partners(stage, body, kink)) for kink in course.kinks]
+        turns = [kink for kink, partners in matches if partners]
+        for kink, partners in matches:
+            if (not partners and _notable(stage, body, kink, turns)) or _leaps(stage, body, kink):
                 lone.append((body, kink))
             for other, time in partners:
                 pair = (other, body) if 0 <= other < body else (body, other)
@@ -169,11 +172,16 @@ def _partners(stage: Stage, body: int, kink: Kink) -> list[tuple[int, float]]:
         times = np.linspace(kink.start - stage.frame, kink.end + stage.frame, 25)  # hard to time
     found = []
     for other in stage.neighbours(
-        body, kink.time, margin + 2 * speed * (times[-1] - times[0]) + kink.miss
+        body, kink.time, 2 * margin + 2 * speed * (times[-1] - times[0]) + kink.miss
     ):
         gaps = stage.gaps(body, other, times)
         nearest = int(gaps.argmin())
-        if gaps[nearest] > margin:
+        allowed = margin
+        tangle = stage.courses[other].tangle_at(float(times[nearest])) if other >= 0 else None
+        if other >= 0:
+            allowed += TOUCHING * stage.things[other].shape.girth / 2
+            allowed += max(abs(tangle.before), abs(tangle.after)) * stage.frame / 2 if tangle else 0
+        if gaps[nearest] > allowed:
             continue
         if kink.simple:
             nudge = 0.01 * margin
@@ -182,6 +190,9 @@ def _partners(stage: Stage, body: int, kink: Kink) -> list[tuple[int, float]]:
             )
             if freed[0] - gaps[nearest] < PUSHED_AWAY * nudge:
                 continue
+            earlier = stage.gaps(body, other, np.array([kink.time - stage.frame, kink.time]))
+            if not tangle and earlier[1] > max(earlier[0], 0) + margin / 8:
+                continue  # already parting: the tail of an earlier contact
         found.append(
             (float(gaps[nearest]), other, kink.time if kink.simple else float(times[nearest]))
         )
@@ -193,22 +204,29 @@ def _partners(stage: Stage, body: int, kink: Kink) -> list[tuple[int, float]]:
     for _, other, time in sorted(found):
         if other < 0:  # two sides that meet at a corner are one contact
             spot = stage.nearest_point(other, complex(stage.courses[body].at(time)))
-            if any(abs(spot - known) < 3 * margin for known in spots):
+            if any(abs(spot - known) < 2 * margin for known in spots):
                 continue
             spots.append(spot)
         partners.append((other, time))
     return partners
 
 
-def _notable(stage: Stage, body: int, kink: Kink) -> bool:
-    girth = stage.things[body].shape.girth
-    change, speed = abs(kink.change), max(abs(kink.before), abs(kink.after))
-    swerves = change > max(
-        SWERVE * speed,
-        1.5 * SIGNIFICANT * kink.error,
-        stage.tolerance(body, 0.2) / (10 * stage.frame),
-    )
-    return swerves or kink.miss > JUMP * girth + 6 * stage.courses[body].noise
+def _notable(stage: Stage, body: int, kink: Kink, turns: list[Kink]) -> bool:
+    """Whether a kink with no partner is a real change of course, and not a flicker of the tracker."""
+    course = stage.courses[body]
+    if kink.miss > stage.tolerance(body, JUMP):
+        return True
+    speed = max(abs(kink.before), abs(kink.after))
+    if abs(kink.change) < max(SWERVE * speed, 1.5 * SIGNIFICANT * kink.error, stage.tolerance(body, JUMP) / HORIZON * 2):
+        return False
+    since = max([kink.start - HORIZON, *(turn.end for turn in turns if turn.time < kink.time)])
+    until = min([kink.end + HORIZON, *(turn.start for turn in turns if turn.time > kink.time)])
+    start, stop = np.searchsorted(course.times, [since, until + 1e-9]).tolist()
+    if stop - start < CURVES_FROM:
+        return abs(kink.change) > 3 * SWERVE * speed
+    smooth = fit_piece(course.times, course.points, course.weights, start, stop)
+    strays = np.abs(smooth.at(course.times[start:stop]) - course.at(course.times[start:stop]))
+    return bool(strays.max() > stage.tolerance(body, SWERVE))
 
 
 def _leaps(stage: Stage, body: int, kink: Kink) -> bool:

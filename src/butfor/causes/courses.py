@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import math
 from dataclasses import dataclass
 from itertools import pairwise
@@ -60,8 +61,11 @@ class Course:
     def angle(self, times: Floats | float) -> Floats:
         return np.asarray(np.interp(times, self.times, self.angles))
 
-    def covers(self, time: float) -> bool:
-        return bool(self.times[0] <= time <= self.times[-1])
+    def tangle_at(self, time: float) -> Kink | None:
+        """The kink, if any, in the midst of which the motion is unknown."""
+        index = bisect.bisect_left(self.kinks, time, key=lambda kink: kink.end)
+        kink = self.kinks[index] if index < len(self.kinks) else None
+        return kink if kink and not kink.simple and kink.start < time < kink.end else None
 
 
 def courses_of(tracks: Tracks) -> list[Course]:
@@ -160,7 +164,7 @@ def _kink(
     error = math.hypot(speed, other_speed)
     if meets and abs(outgoing - incoming) < SIGNIFICANT * error:
         return None
-    simple = meets and not strays.any() and end - start < LOST_FROM * frame
+    simple = meets and not strays.any() and end - start < 3 * LOST_FROM * frame
     share = place**2 / (place**2 + other_place**2)
     at = first + share * (second - first) if simple else first
     return Kink(

@@ -135,7 +135,7 @@ def _stage(
         if patches and tracks.size
         else []
     )
-    posts, spots = not_objects(stage, touches)
+    posts, spots = not_objects(stage, touches, fixed)
     for group, body in enumerate(posts, len(patches or ())):
         thing, course = things[body], courses[body]
         corners = thing.shape.placed(complex(np.mean(course.knots[1])), float(course.angles[0]))

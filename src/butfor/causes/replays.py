@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from butfor.physics.record import Record
 from butfor.physics.replay import Replay, replay
 
 ON_TIME = 0.75  # seconds within which a control must reproduce the target
+NEARBY = 2.0  # times the distance at which two objects touch
 CACHED_BYTES = 50e6  # of records kept for later trials
 
 
@@ -60,7 +62,22 @@ class ReplayWorld:
         return result
 
     def trial(self, without: Removal, run: int) -> Trial:
-        return self.judge(self.arms(dict.fromkeys(without, 0), run))
+        trial = self.judge(self.arms(dict.fromkeys(without, 0), run))
+        suspects = (unexplained(oddity) for oddity, near in self._bystanders if near & without)
+        return trial._replace(doubt=next(suspects, trial.doubt))
+
+    @cached_property
+    def _bystanders(self) -> list[tuple[Event, Removal]]:
+        """For each oddity before the target, the others near enough to have had a part in it."""
+        record, things = self.episode.record, self.episode.cast.things
+        reaches = np.array([thing.shape.reach for thing in things])
+        found = []
+        for oddity in self.episode.oddities:
+            if self.seen is None or oddity.start < self.seen:
+                centres = record.centres[np.abs(record.times - oddity.start).argmin()]
+                near = np.flatnonzero(np.abs(centres - complex(*oddity.at)) < NEARBY * (reaches + reaches.mean()))
+                found.append((oddity, frozenset(b for b in near.tolist() if things[b].name != oddity.main)))
+        return found
 
     def judge(self, arms: Arms) -> Trial:
         outcome, control = self.time_in(arms.without.record), self.time_in(arms.control.record)

@@ -27,6 +27,12 @@ OBSTACLE = 0.7  # it stands in the open
 LINE = 0.5  # it is as thin as a painted line
 IN_A_ZONE = 0.4  # it lies within a zone without filling it
 
+# The probability that a disc which never moves, and which nothing hits, is a fixed post.
+PINNED_LOOKALIKE = 0.03  # it is the size of a disc that does move
+PINNED = 0.15  # it has a size of its own
+PINNED_WALL = 0.85  # and the colour of a wall
+GIANT = 1.4  # times the largest moving disc, from which one of a wall's colour is surely a post
+
 
 def never_moves(thing: Thing, course: Course) -> bool:
     path = course.knots[1]
@@ -148,9 +154,25 @@ def side_of(shape: Shape, size: tuple[float, float]) -> str:
     return min(room, key=lambda side: room[side])
 
 
-def not_objects(stage: Stage, touches: list[Touch]) -> tuple[list[int], list[int]]:
+def pinned_chances(stage: Stage, fixed: Sequence[Fixed]) -> list[float]:
+    """For each thing, the probability that it is a fixed post."""
+    still = [never_moves(*pair) for pair in zip(stage.things, stage.courses, strict=True)]
+    sizes = [t.shape.girth for t, rests in zip(stage.things, still, strict=True) if not rests]
+    chances = []
+    for thing, rests in zip(stage.things, still, strict=True):
+        ratios = [thing.shape.girth / size for size in sizes] or [1.0]
+        if not rests or any(abs(ratio - 1) < 0.05 for ratio in ratios):
+            chances.append(PINNED_LOOKALIKE * rests)
+        elif thing.colour and any(math.dist(thing.colour, part.colour) < SAME_MATERIAL / 2 for part in fixed):
+            chances.append(1.0 if min(ratios) > GIANT else PINNED_WALL)
+        else:
+            chances.append(0.5 if min(ratios) > GIANT else PINNED)
+    return chances
+
+
+def not_objects(stage: Stage, touches: list[Touch], fixed: Sequence[Fixed]) -> tuple[list[int], list[int]]:
     """The things that never move and are really fixed posts, and those that are painted spots."""
-    posts, spots = [], []
+    posts, spots, pinned = [], [], pinned_chances(stage, fixed)
     for body, (thing, course) in enumerate(zip(stage.things, stage.courses, strict=True)):
         if not never_moves(thing, course):
             continue
@@ -163,7 +185,7 @@ def not_objects(stage: Stage, touches: list[Touch]) -> tuple[list[int], list[int
             for other in movers
         ):
             spots.append(body)
-        elif any(
+        elif pinned[body] == 1 or any(
             touch.alone
             and body in (touch.body, touch.other)
             and any(abs(kink.change) > 0.3 * abs(kink.before) for kink in touch.kinks.values())

@@ -51,7 +51,7 @@ class Impact(NamedTuple):
 
     def offender(self) -> int | None:
         """The body whose change of velocity no collision could give, if any."""
-        slack = 5 * math.hypot(self.error, 0.03 * abs(self.closing))
+        slack = 5 * math.hypot(self.error, 0.04 * max(map(abs, self.before)))
         ours, theirs = self.changes
         for body, push in ((self.touch.body, -ours), (self.touch.other, theirs)):
             if body >= 0 and (

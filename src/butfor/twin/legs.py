@@ -61,6 +61,7 @@ def _responses(drag: float, elapsed: Floats | float) -> tuple[Floats, Floats]:
 @dataclass(frozen=True)
 class Leg:
     since: float
+    until: float
     origin: complex
     heading: complex
     speed: float
@@ -96,8 +97,7 @@ class _Batch:
         self.firsts = np.cumsum([0, *sizes[:-1]])
         self.leg = np.repeat(np.arange(len(legs)), sizes)
         times, points, self.weights = map(np.concatenate, zip(*legs, strict=True))
-        self.since = times[self.firsts]
-        self.elapsed = times - self.since[self.leg]
+        self.elapsed = times - times[self.firsts][self.leg]
         self.middles = self.total(points) / self.total(1.0)
         local = points - self.middles[self.leg]
         axis = np.exp(0.5j * np.angle(self.total(local**2)))
@@ -150,29 +150,15 @@ def fit_free_motion(legs: list[Samples]) -> FreeMotion:
         np.maximum(misfit, 1) / np.maximum(np.where(resting, whole, spread), 1e-18)
     )
     errors *= np.sqrt(1 + np.maximum(misfit - 2, 0) / misfit.clip(1) * batch.sizes / 10)
-    fitted = [
-        Leg(float(since), complex(middle), 1, 0.0, 0.0 if size > 5 else float(error), slowing)
-        if still
-        else Leg(
-            float(since),
-            complex(middle + heading * start),
-            complex(heading),
-            float(speed),
-            float(error),
-            slowing,
-        )
-        for since, middle, heading, start, speed, error, still, size in zip(
-            batch.since,
-            batch.middles,
-            batch.headings,
-            starts,
-            speeds,
-            errors,
-            resting,
-            batch.sizes,
-            strict=True,
-        )
-    ]
+    fitted = []
+    for index, samples in enumerate(legs):
+        span = float(samples.times[0]), float(samples.times[-1])
+        middle, heading = complex(batch.middles[index]), complex(batch.headings[index])
+        if resting[index]:
+            fitted.append(Leg(*span, middle, 1, 0.0, min(float(errors[index]), 1e6), slowing))
+        else:
+            origin = middle + heading * float(starts[index])
+            fitted.append(Leg(*span, origin, heading, float(speeds[index]), float(errors[index]), slowing))
     covariance = scatter * np.linalg.pinv(information)
     if not information.any():  # no slowing was seen, but a little may have gone unnoticed
         covariance[0, 0] = min(

@@ -124,7 +124,11 @@ def outlines(seen: Observation, slots: Slots, impacts: Sequence[Impact]) -> Beli
         np.mean([impact.closing.real for impact in impacts] or [girth])
     )
     scatters = [(0.5, 0.01 * travel), (0.3, 0.05 * travel), (0.2, 0.2 * travel)]
-    return Belief([Prior(1, np.zeros(slots.count), shared + np.diag(own**2))], scatters, data)
+    true_to_size = Prior(0.85, np.zeros(slots.count), shared + np.diag(own**2))
+    # A rim of the floor's colour makes a disc look smaller than it is.
+    hidden = (0.04 * girth) ** 2 * (np.outer(objects, objects) + np.diag(objects))
+    rimmed = Prior(0.15, 0.04 * girth * objects, true_to_size.covariance + hidden)
+    return Belief([true_to_size, rimmed], scatters, data)
 
 
 class Friction:

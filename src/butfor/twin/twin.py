@@ -12,7 +12,7 @@ import numpy as np
 from butfor.causes.contacts import Oddity
 from butfor.causes.episode import OVERRUN, Member
 from butfor.causes.observation import Observation
-from butfor.causes.scenery import never_moves
+from butfor.causes.scenery import pinned_chances
 from butfor.core.arrays import Floats
 from butfor.core.errors import CannotTellError
 from butfor.core.shapes import Shape
@@ -27,9 +27,8 @@ from butfor.twin.legs import Leg, Samples, fit_free_motion, held_out_error, spli
 WORST_DRIFT = 0.15  # of the distance predicted, on motion held out from the fit
 HARMLESS_DRIFT = 0.3  # radii
 WORST_BOUNCE = 0.25  # the typical miss, as a share, on rebounds held out from the fit
+BIAS = 0.012  # radii; shadows and floors shift a track by amounts that no averaging removes
 UNCLEAR = 0.3  # of the change of velocity: its error in the midst of a tangle of contacts
-PINNED = 0.2  # the probability that a disc which never moves, of a size of its own, is a post
-PINNED_LOOKALIKE = 0.03  # and one of the size of a disc that does move
 
 
 class Twin:
@@ -87,24 +86,7 @@ class Twin:
             raise CannotTellError(
                 "the collisions differ too much from each other to be those of plain discs, so no twin can predict a new one"
             )
-        still = [
-            never_moves(thing, course)
-            for thing, course in zip(stage.things, stage.courses, strict=True)
-        ]
-        sizes = [
-            thing.shape.radius
-            for thing, rests in zip(stage.things, still, strict=True)
-            if not rests
-        ]
-        self._pinned = [
-            rests
-            * (
-                PINNED_LOOKALIKE
-                if any(abs(thing.shape.radius / size - 1) < 0.1 for size in sizes)
-                else PINNED
-            )
-            for thing, rests in zip(stage.things, still, strict=True)
-        ]
+        self._pinned = pinned_chances(seen.stage, seen.fixed)
         self._record = self._carried_on()
 
     def _fit_legs(self) -> None:
@@ -250,24 +232,16 @@ class Twin:
         """A body's velocity, its error, and the error of its position."""
         stage, index = self._seen.stage, self._leg_index(body, time)
         course, leg = stage.courses[body], self._legs[body][index]
-        for kink in self._kinks[body][max(index - 1, 0) : index + 1]:
-            if not kink.simple and kink.start < time < kink.end:
-                moved = complex(
-                    course.at(time + stage.frame / 2) - course.at(time - stage.frame / 2)
-                )
-                return (
-                    moved / stage.frame,
-                    UNCLEAR * abs(kink.change),
-                    UNCLEAR * abs(kink.change) * stage.frame / 2,
-                )
+        if (kink := course.tangle_at(time)) in self._kinks[body] and kink:
+            moved = complex(course.at(time + stage.frame / 2) - course.at(time - stage.frame / 2))
+            error = UNCLEAR * abs(kink.change)
+            return moved / stage.frame, error, error * stage.frame / 2
         # The engine moves a body by its velocity before slowing it, so it takes the mid-step one.
         velocity = leg.velocity(time + 0.5 / self._seen.rate)
         drift = self._drift[0] / 2 if self._drift else 0.02
-        return (
-            velocity,
-            math.hypot(leg.error, drift * abs(velocity)) if velocity else 0.0,
-            course.noise,
-        )
+        bias = math.hypot(course.noise, BIAS * stage.things[body].shape.radius)
+        error = math.hypot(leg.error, drift * abs(velocity), bias / max(leg.until - leg.since, 10 * stage.frame))
+        return velocity, error if velocity else 0.0, bias
 
     def summary(self) -> dict[str, Any]:
         def estimate(value: float, error: float) -> dict[str, float]:

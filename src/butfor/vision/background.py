@@ -9,7 +9,7 @@ import numpy as np
 
 from butfor.core.arrays import Floats, Image, Points, as_points, as_xy
 from butfor.vision.blobs import changed, peaks_of, thinned
-from butfor.vision.floor import looks_like, not_floor
+from butfor.vision.floor import looks_like, not_floor, unusual
 from butfor.vision.outlines import fit_circles
 from butfor.vision.rims import BLUR, DIRECTIONS, RAYS, RimFinder, Rims, Sensitivity, sample
 from butfor.vision.survey import Survey, sensitivity
@@ -63,7 +63,8 @@ def clear_backdrop(seen: Survey) -> Backdrop:
             _erase(seen, rim * stride, keenness.tolerance)
             cv2.fillConvexPoly(patches, _hull((rim[:, None] + BLUR * DIRECTIONS[::5]).ravel()), 0)
 
-    clear(_resting_discs(patches, sizes))
+    clear(_resting_discs(cv2.morphologyEx(patches, cv2.MORPH_CLOSE, finder.bridge), sizes))
+    clear(_resting_discs(unusual(thinned(background, stride), keenness.tolerance), sizes))
     clear(_smears(seen, patches, sizes))
     return Backdrop(background, keenness, radius, patches, stride)
 

@@ -10,6 +10,7 @@ from butfor.core.arrays import Flags, Image
 BINS = 32  # a channel
 SMOOTH = 14  # levels across three pixels below which a change of colour is shading, not an edge
 RARE = 0.0005  # a share of pixels; rarer colours are specks, and no part of a palette
+COMMON = 0.015
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -18,9 +19,9 @@ def _bins(image: Image) -> Image:
     return (coarse[..., 0] * BINS + coarse[..., 1]) * BINS + coarse[..., 2]
 
 
-def _palette(bins: Image) -> Flags:
+def _palette(bins: Image, rare: float = RARE) -> Flags:
     """The colour bins that are common among ``bins``, and those next to them."""
-    common = np.bincount(bins.ravel(), minlength=BINS**3) > RARE * bins.size
+    common = np.bincount(bins.ravel(), minlength=BINS**3) > rare * bins.size
     cube = common.reshape(BINS, BINS, BINS)
     for axis in range(3):
         line = np.moveaxis(cube, axis, 0)
@@ -32,13 +33,21 @@ def _palette(bins: Image) -> Flags:
 
 def looks_like(image: Image, examples: Image) -> Flags:
     """Which pixels have a colour that is common among the ``examples``."""
-    return _palette(_bins(examples))[_bins(image)]
+    return _palette(_bins(examples), COMMON)[_bins(image)]
 
 
 def edge_strength(image: Image) -> Image:
     """The largest change of any channel within each 3 x 3 square."""
     red, green, blue = cv2.split(cv2.morphologyEx(image, cv2.MORPH_GRADIENT, _SQUARE))
     return cv2.max(cv2.max(red, green), blue)
+
+
+def unusual(background: Image, tolerance: float) -> Image:
+    """A mask of what stands out from the main floor, even if objects travelled over its like."""
+    few = background[::4, ::4].reshape(-1, 3)
+    usual = np.sort(few, axis=0)[len(few) // 2].astype(float)
+    spread = max(tolerance, 2 * float(np.sort(np.abs(few - usual).max(axis=1))[len(few) * 6 // 10]))
+    return ~cv2.inRange(background, usual - spread, usual + spread)
 
 
 def not_floor(background: Image, travelled: Flags, grain: float) -> Image:

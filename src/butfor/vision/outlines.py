@@ -16,6 +16,7 @@ ROUND = 0.045  # a rim that strays from a circle by less than this share of the 
 FILLS = 0.86  # a rim that fills this share of its enclosing triangle or box is one
 RIM_ERROR = 0.35  # pixels; how far a point on a clear rim may stray
 LOBED = {2: 0.2, 3: 0.15, 4: 0.085, 5: 0.06, 6: 0.045}  # harmonics of a rim that mean corners
+CORNERED = 0.55  # of a disc's misfit: what a polygon must beat, since codecs square off small discs
 TRIALS = 10  # arcs tried as the true one on a rim that is partly something else
 
 
@@ -75,11 +76,17 @@ def shape_of(points: Points, circles: Circles) -> tuple[Shape, float]:
     spokes = np.abs(_bridged(points) - _centroids(points)[:, None])
     lobes = np.abs(np.fft.rfft(spokes, axis=1))[:, : max(LOBED) + 1]
     lobes = 2 * np.median(lobes / (lobes[:, :1] + 1e-9), axis=0)
-    polygon = _polygon(points) if any(lobes[k] > least for k, least in LOBED.items()) else None
-    shape = polygon or Shape.disc(float(np.median(circles.radii[clear])))
-    poses = fit_poses(shape, 0.05 * shape.girth, points, centres)
-    strays, _ = _strays(shape, points - poses.centres[:, None], poses.angles)
-    return shape, float(np.median(np.abs(strays[~np.isnan(points)])))
+
+    def with_roughness(shape: Shape) -> tuple[Shape, float]:
+        poses = fit_poses(shape, 0.05 * shape.girth, points, centres)
+        strays, _ = _strays(shape, _bridged(points) - poses.centres[:, None], poses.angles)
+        return shape, float(np.median(np.abs(strays[~np.isnan(points)])))
+
+    disc = with_roughness(Shape.disc(float(np.median(circles.radii[clear]))))
+    if any(lobes[k] > least for k, least in LOBED.items()) and (polygon := _polygon(points)):
+        cornered = with_roughness(polygon)
+        return cornered if cornered[1] < CORNERED * disc[1] else disc
+    return disc
 
 
 def _polygon(points: Points) -> Shape | None:

@@ -117,6 +117,9 @@ def _outline(backdrop: Backdrop, contour: Image, hole: bool, radius: float) -> l
         for along in (np.linspace(0.1, 0.5, 9), np.linspace(0.5, 0.9, 9))
     )
     tilt = np.where(lengths > 6 * stride, (late - early) / 0.4, 0)
+    # A short side within a pixel or so of upright or level is so: its tilt cannot be measured.
+    askew = lengths * np.tan((np.angle(outward) + np.pi / 4) % (np.pi / 2) - np.pi / 4)
+    tilt = np.where((np.abs(tilt - askew) < 1.2 * stride) & (lengths < 25 * stride), askew, tilt)
     firsts = starts + outward * ((early + late) / 2 - tilt / 2)
     lasts = ends + outward * ((early + late) / 2 + tilt / 2)
 
@@ -137,7 +140,7 @@ def _outline(backdrop: Backdrop, contour: Image, hole: bool, radius: float) -> l
     )
     off_frame &= (outward * (starts - complex(width, height) / 2).conj()).real > 0
     corners = _meeting_points(firsts, lasts, 3 * stride)
-    along = 1j * outward
+    along = np.exp(1j * np.angle(lasts - firsts))
     begins = np.where(np.roll(off_frame, 1), firsts - OVERHANG * radius * along, corners)
     finishes = np.where(
         np.roll(off_frame, -1), lasts + OVERHANG * radius * along, np.roll(corners, -1)

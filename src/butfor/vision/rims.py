@@ -69,13 +69,13 @@ class RimFinder:
         self.background, self.sensitivity, self.stride = background, sensitivity, stride
         self._thin = thinned(background, stride)
         width = max(3, round(sensitivity.crack / stride) | 1)
-        self._bridge = cv2.getStructuringElement(cv2.MORPH_ELLIPSE if width > 3 else cv2.MORPH_RECT, (width, width))
+        self.bridge = cv2.getStructuringElement(cv2.MORPH_ELLIPSE if width > 3 else cv2.MORPH_RECT, (width, width))
 
     def change(self, frame: Image) -> Image:
         return changed(thinned(frame, self.stride), self._thin, self.sensitivity.tolerance)
 
     def rims(self, frame: Image, change: Image) -> Rims:
-        seeds, blobs = find_seeds(change, self.stride, self.sensitivity.smallest, self._bridge)
+        seeds, blobs = find_seeds(change, self.stride, self.sensitivity.smallest, self.bridge)
         # Past this many there is no scene to follow, and OpenCV could not sample the rays.
         return self._measure(frame, seeds[:500], blobs) if seeds else NO_RIMS
 

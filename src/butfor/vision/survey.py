@@ -1,0 +1,92 @@
+"""A first look at a video, from a few frames: the usual picture, and what its objects are like."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from butfor.core.arrays import Image
+from butfor.files.video import Video
+from butfor.vision.blobs import thinned
+from butfor.vision.outlines import fit_circles
+from butfor.vision.rims import RimFinder, Sensitivity, joined_rims
+
+SAMPLES = 14  # frames spread over the clip, besides the last
+SURVEY_WIDTH = 400  # pixels; the background is surveyed at about this size
+LEAST_TOLERANCE = 16  # levels; codecs change a still picture by less
+MOST_TOLERANCE = 40  # and nothing but noise raises it past this
+SMALLEST = 2.5  # pixels of radius
+FAINT = 0.4  # of the faintest object's contrast: weaker changes are shadows and codec trails
+SPECK = 0.3  # of the smallest object's radius
+CRACK = 0.45  # radii; an object with a floor-coloured stripe this wide is still one
+
+
+class Survey(NamedTuple):
+    frames: list[Image]
+    background: Image
+    """Each pixel's median."""
+    noise: float
+    """Levels by which a pixel changes with nothing there."""
+
+    @property
+    def stride(self) -> int:
+        return max(1, round(max(self.background.shape[:2]) / SURVEY_WIDTH))
+
+
+def survey(video: Video) -> Survey:
+    frames = _spread_frames(video)
+    background = median(frames)
+    thin = thinned(background, 8)
+    usual = [np.sort(cv2.absdiff(thinned(frame, 8), thin), axis=None) for frame in frames]
+    levels = sorted(float(levels[len(levels) * 3 // 4]) for levels in usual)
+    return Survey(frames, background, max(LEAST_TOLERANCE, 3.5 * levels[len(levels) * 3 // 4]))
+
+
+def sensitivity(seen: Survey) -> Sensitivity:
+    """Thresholds scaled to the objects themselves, so that artefacts fall below them."""
+    keen = Sensitivity(seen.noise, max(SMALLEST, 1.5 * seen.stride), 0.0, 0.0)
+    finder = RimFinder(seen.background, keen, seen.stride)
+    rims = joined_rims([finder.rims(frame, finder.change(frame)) for frame in seen.frames[::2]])
+    if not len(rims.seeds):
+        return keen
+    strengths = rims.depths * rims.contrasts
+    strong = strengths > 0.25 * np.sort(strengths)[-min(3, len(strengths))]
+    plainly_round = (fit_circles(rims.points).support > 0.9) & (rims.depths > 2 * keen.smallest)
+    credible = strong | plainly_round
+    rims = rims.take(np.flatnonzero(credible))
+    radius = float(np.sort(rims.depths)[len(rims.depths) // 8])
+    contrast = float(np.sort(rims.contrasts)[len(rims.depths) // 20])
+    reach = float(np.median(np.nan_to_num(rims.lengths).max(axis=1)))
+    tolerance = max(seen.noise, min(FAINT * contrast, MOST_TOLERANCE))
+    return Sensitivity(tolerance, max(keen.smallest, SPECK * radius), CRACK * reach, radius)
+
+
+def _spread_frames(video: Video) -> list[Image]:
+    """Frames at even steps, whether or not the file is honest about its length."""
+    step = max(1, -(-video.expected_frames // SAMPLES))
+    frames: list[Image] = []
+    for _, frame in video.frames(lambda index: index % step == 0):
+        frames.append(frame)
+        if len(frames) > 2 * SAMPLES:
+            frames, step = frames[::2], step * 2
+    return frames
+
+
+def median(frames: list[Image]) -> Image:
+    """Each pixel's median, by Batcher's sorting network: many times faster than ``np.median``."""
+    layers, spare = [frame.copy() for frame in frames], np.empty_like(frames[0])
+    count, span = len(layers), 1
+    while span < count:
+        gap = span
+        while gap:
+            for start in range(gap % span, count - gap, 2 * gap):
+                for low in range(start, min(start + gap, count - gap)):
+                    if low // (2 * span) == (low + gap) // (2 * span):
+                        np.minimum(layers[low], layers[low + gap], out=spare)
+                        np.maximum(layers[low], layers[low + gap], out=layers[low + gap])
+                        layers[low], spare = spare, layers[low]
+            gap //= 2
+        span *= 2
+    return layers[count // 2]
