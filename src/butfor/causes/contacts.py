@@ -18,6 +18,7 @@ TOUCHING = 0.22  # radii between outlines, as measured, at a contact
 RESTING = 0.07  # and throughout a lasting one
 PUSHED_AWAY = 0.25  # the least cosine between a change of velocity and the way out of the contact
 SWERVE = 0.1  # of the speed: a smaller change with no partner is taken for noise
+LASTS = 0.4  # seconds for which most of a swerve's change must hold
 HORIZON = 1.5  # seconds either side of a swerve over which it must show
 JUMP = 0.5  # radii
 
@@ -224,6 +225,12 @@ def _notable(stage: Stage, body: int, kink: Kink, turns: list[Kink]) -> bool:
     start, stop = np.searchsorted(course.times, [since, until + 1e-9]).tolist()
     if stop - start < CURVES_FROM:
         return abs(kink.change) > 3 * SWERVE * speed
+    early, late = max(since, kink.start - LASTS, course.times[0]), min(until, kink.end + LASTS, course.times[-1])
+    if early < kink.start and kink.end < late:
+        first, before, after, last = course.at(np.array([early, kink.start, kink.end, late]))
+        kept = (last - after) / (late - kink.end) - (before - first) / (kink.start - early)
+        if (kept / kink.change).real < 0.6:
+            return False
     smooth = fit_piece(course.times, course.points, course.weights, start, stop)
     strays = np.abs(smooth.at(course.times[start:stop]) - course.at(course.times[start:stop]))
     return bool(strays.max() > stage.tolerance(body, SWERVE))

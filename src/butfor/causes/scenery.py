@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from butfor.causes.contacts import TOUCHING, Stage, Touch
-from butfor.causes.courses import Course
+from butfor.causes.courses import LOST_FROM, Course
 from butfor.core.arrays import Points
 from butfor.core.colours import colour_name
 from butfor.core.shapes import Shape, hull_gap
@@ -151,6 +151,9 @@ def side_of(shape: Shape, size: tuple[float, float]) -> str:
     if abs(along) > 0.15 * min(size):
         upright = abs(along.imag) > abs(along.real)
         room = {side: room[side] for side in (("left", "right") if upright else ("top", "bottom"))}
+    beyond = [side for side in room if room[side] <= 0]  # a wall goes on past the frame's edge
+    if len(beyond) == 1 and sorted(room.values())[1] < 0.1 * min(size):
+        del room[beyond[0]]
     return min(room, key=lambda side: room[side])
 
 
@@ -187,6 +190,8 @@ def not_objects(stage: Stage, touches: list[Touch], fixed: Sequence[Fixed]) -> t
             spots.append(body)
         elif pinned[body] == 1 or any(
             touch.alone
+            and body not in touch.kinks
+            and touch.time < course.times[-1] - LOST_FROM * stage.frame
             and body in (touch.body, touch.other)
             and any(abs(kink.change) > 0.3 * abs(kink.before) for kink in touch.kinks.values())
             for touch in touches

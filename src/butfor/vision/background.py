@@ -10,7 +10,7 @@ import numpy as np
 from butfor.core.arrays import Floats, Image, Points, as_points, as_xy
 from butfor.vision.blobs import changed, peaks_of, thinned
 from butfor.vision.floor import looks_like, not_floor, unusual
-from butfor.vision.outlines import fit_circles
+from butfor.vision.outlines import RAGGED, fit_circles, is_lobed
 from butfor.vision.rims import BLUR, DIRECTIONS, RAYS, RimFinder, Rims, Sensitivity, sample
 from butfor.vision.survey import Survey, sensitivity
 
@@ -63,9 +63,9 @@ def clear_backdrop(seen: Survey) -> Backdrop:
             _erase(seen, rim * stride, keenness.tolerance)
             cv2.fillConvexPoly(patches, _hull((rim[:, None] + BLUR * DIRECTIONS[::5]).ravel()), 0)
 
-    clear(_resting_discs(cv2.morphologyEx(patches, cv2.MORPH_CLOSE, finder.bridge), sizes))
-    clear(_resting_discs(unusual(thinned(background, stride), keenness.tolerance), sizes))
-    clear(_smears(seen, patches, sizes))
+    for mask in (lambda: patches, lambda: unusual(thinned(background, stride), keenness.tolerance)):
+        clear(_resting_discs(cv2.morphologyEx(mask(), cv2.MORPH_CLOSE, finder.bridge), sizes))
+        clear(_smears(seen, mask(), sizes))
     return Backdrop(background, keenness, radius, patches, stride)
 
 
@@ -126,8 +126,10 @@ def _resting_discs(patches: Image, radii: list[float]) -> list[Points]:
             leaves = (sample(filled, centre + DIRECTIONS[:, None] * steps) > 127).argmin(axis=1)
             rim = np.where(leaves > 0, centre + DIRECTIONS * steps[leaves], np.nan)
             circle = fit_circles(rim[None])
-            if circle.support[0] > 0.7:
-                rims.append(circle.centres[0] + circle.radii[0] * DIRECTIONS)
+            centre, radius = circle.centres[0], circle.radii[0]
+            ragged = (np.abs(np.abs(rim - centre) - radius) < RAGGED * radius).mean() > 0.75
+            if circle.support[0] > 0.7 or (ragged and not is_lobed(rim[None])):
+                rims.append(centre + radius * DIRECTIONS)
     return rims
 
 

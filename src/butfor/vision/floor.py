@@ -10,6 +10,7 @@ from butfor.core.arrays import Flags, Image
 BINS = 32  # a channel
 SMOOTH = 14  # levels across three pixels below which a change of colour is shading, not an edge
 RARE = 0.0005  # a share of pixels; rarer colours are specks, and no part of a palette
+RIDGE = 45  # levels by which a thin wall stands out
 COMMON = 0.015
 _SQUARE = np.ones((3, 3), np.uint8)
 
@@ -68,6 +69,11 @@ def not_floor(background: Image, travelled: Flags, grain: float) -> Image:
             break
         floor |= _palette(bins[gained])[bins] | gained
     mask = cv2.morphologyEx((~floor).view(np.uint8), cv2.MORPH_CLOSE, _SQUARE)
+    # Something thin must stand out from both its sides, or it is only the blend of two colours.
+    wide = np.ones((5, 5), np.uint8)
+    hats = (cv2.morphologyEx(background, hat, wide) for hat in (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT))
+    ridges = cv2.dilate(~cv2.inRange(cv2.max(*hats), (0,) * 3, (RIDGE,) * 3), _SQUARE)
+    mask &= ridges | cv2.morphologyEx(mask, cv2.MORPH_OPEN, wide, borderValue=(0,))
     count, patches, stats, _ = cv2.connectedComponentsWithStats(mask)
     large = (stats[:, cv2.CC_STAT_AREA] > grain**2).astype(np.uint8) * 255
     large[0] = 0

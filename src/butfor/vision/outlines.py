@@ -13,6 +13,7 @@ from butfor.core.shapes import Shape, centroid, signed_area
 from butfor.vision.rims import RAYS
 
 ROUND = 0.045  # a rim that strays from a circle by less than this share of the radius is one
+RAGGED = 0.12  # of its radius: a rim that usually strays more keeps no shape
 FILLS = 0.86  # a rim that fills this share of its enclosing triangle or box is one
 RIM_ERROR = 0.35  # pixels; how far a point on a clear rim may stray
 LOBED = {2: 0.2, 3: 0.15, 4: 0.085, 5: 0.06, 6: 0.045}  # harmonics of a rim that mean corners
@@ -68,14 +69,19 @@ def _weighted_circles(points: Points, weights: Floats) -> tuple[Points, Floats]:
     return mean + shift, np.sqrt(spread / total + np.abs(shift) ** 2)
 
 
+def is_lobed(points: Points) -> bool:
+    """Whether (sightings, RAYS) rims usually have corners or a long axis."""
+    spokes = np.abs(_bridged(points) - _centroids(points)[:, None])
+    lobes = np.abs(np.fft.rfft(spokes, axis=1))[:, : max(LOBED) + 1]
+    lobes = 2 * np.median(lobes / (lobes[:, :1] + 1e-9), axis=0)
+    return any(lobes[k] > least for k, least in LOBED.items())
+
+
 def shape_of(points: Points, circles: Circles) -> tuple[Shape, float]:
     """One object's shape, from its clearest sightings, and how far its rim usually strays."""
     seen = (~np.isnan(points)).mean(axis=1)
     clear = np.flatnonzero(seen >= np.sort(seen)[len(seen) // 2] - 0.01)
     points, centres = points[clear], circles.centres[clear]
-    spokes = np.abs(_bridged(points) - _centroids(points)[:, None])
-    lobes = np.abs(np.fft.rfft(spokes, axis=1))[:, : max(LOBED) + 1]
-    lobes = 2 * np.median(lobes / (lobes[:, :1] + 1e-9), axis=0)
 
     def with_roughness(shape: Shape) -> tuple[Shape, float]:
         poses = fit_poses(shape, 0.05 * shape.girth, points, centres)
@@ -83,7 +89,7 @@ def shape_of(points: Points, circles: Circles) -> tuple[Shape, float]:
         return shape, float(np.median(np.abs(strays[~np.isnan(points)])))
 
     disc = with_roughness(Shape.disc(float(np.median(circles.radii[clear]))))
-    if any(lobes[k] > least for k, least in LOBED.items()) and (polygon := _polygon(points)):
+    if is_lobed(points) and (polygon := _polygon(points)):
         cornered = with_roughness(polygon)
         return cornered if cornered[1] < CORNERED * disc[1] else disc
     return disc

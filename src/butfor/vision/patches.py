@@ -5,8 +5,8 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from butfor.core.arrays import Floats, Image, Points, as_points
-from butfor.core.shapes import Shape, sides_of, signed_area
+from butfor.core.arrays import Flags, Floats, Image, Points, as_points
+from butfor.core.shapes import Shape, offset_from_segments, signed_area
 from butfor.core.things import Patch, Zone
 from butfor.vision.background import Backdrop
 from butfor.vision.blobs import thinned
@@ -103,17 +103,43 @@ def _outline(backdrop: Backdrop, contour: Image, hole: bool, radius: float) -> l
         edges = _edge_offsets(backdrop, (centre + size * DIRECTIONS)[:, None], DIRECTIONS)
         circle = fit_circles((centre + (size + edges) * DIRECTIONS)[None])
         return [Shape((complex(circle.centres[0]),), float(circle.radii[0]))]
-    rough = tuple((as_points(cv2.approxPolyDP(contour, STRAIGHT, True)[:, 0]) * stride).tolist())
-    if len(rough) < 2:
+    corners = as_points(cv2.approxPolyDP(contour, STRAIGHT, True)[:, 0]) * stride
+    if len(corners) < 2:
         return []
-    if (signed_area(rough) < 0) != hole:
-        rough = rough[::-1]
-    starts, ends = np.array(sides_of(rough)).T
-    lengths = np.abs(ends - starts)
-    outward = -1j * (ends - starts) / np.maximum(lengths, 1e-9)
-    # Each side moves onto the sharpest edge near its first half and near its second.
+    if (signed_area(tuple(corners.tolist())) < 0) != hole:
+        corners = corners[::-1]
+    # Bumps in the mask are no edges: once on the true edge, their corners fall in line and go.
+    corners = _without_straight_corners(_sharpened(backdrop, corners), 0.5 + 0.03 * radius)
+    starts = _sharpened(backdrop, corners)
+    ends, outside = np.roll(starts, -1), _along_frame(backdrop, corners)
+    sides = list(zip(starts[~outside].tolist(), ends[~outside].tolist(), strict=True))
+    for index in np.flatnonzero(~outside):
+        heading = ends[index] - starts[index]
+        past = OVERHANG * radius * 1j ** round(np.angle(heading) / (np.pi / 2))
+        if outside[index - 1]:
+            sides.append((starts[index] - past, starts[index]))
+        if outside[(index + 1) % len(outside)]:
+            sides.append((ends[index], ends[index] + past))
+    return [Shape((complex(a), complex(b))) for a, b in sides if abs(b - a) > 0.5]
+
+
+def _along_frame(backdrop: Backdrop, corners: Points) -> Flags:
+    """Which sides are the frame's edge, and no edge of the patch."""
+    (height, width), near = backdrop.image.shape[:2], backdrop.stride + 1
+    x, y = corners.real, corners.imag
+    borders = np.array([x < near, y < near, x > width - 1 - near, y > height - 1 - near])
+    outward = -1j * np.exp(1j * np.angle(np.roll(corners, -1) - corners))
+    facing = (outward * np.array([-1, 1j, 1, -1j])[:, None]).real > 0.7
+    return np.asarray((borders & np.roll(borders, -1, axis=1) & facing).any(axis=0))
+
+
+def _sharpened(backdrop: Backdrop, starts: Points) -> Points:
+    """The corners, once each side is on the sharpest edge near its first half and its second."""
+    stride, ends = backdrop.stride, np.roll(starts, -1)
+    lengths, outward = np.abs(ends - starts), -1j * np.exp(1j * np.angle(ends - starts))
     early, late = (
         _edge_offsets(backdrop, starts[:, None] + (ends - starts)[:, None] * along, outward)
+        * ~_along_frame(backdrop, starts)
         for along in (np.linspace(0.1, 0.5, 9), np.linspace(0.5, 0.9, 9))
     )
     tilt = np.where(lengths > 6 * stride, (late - early) / 0.4, 0)
@@ -122,31 +148,16 @@ def _outline(backdrop: Backdrop, contour: Image, hole: bool, radius: float) -> l
     tilt = np.where((np.abs(tilt - askew) < 1.2 * stride) & (lengths < 25 * stride), askew, tilt)
     firsts = starts + outward * ((early + late) / 2 - tilt / 2)
     lasts = ends + outward * ((early + late) / 2 + tilt / 2)
+    return _meeting_points(firsts, lasts, 3 * stride)
 
-    height, width = backdrop.image.shape[:2]
-    borders = [
-        np.array(
-            [
-                p.real < stride,
-                p.imag < stride,
-                p.real >= width - 2 * stride,
-                p.imag >= height - 2 * stride,
-            ]
-        )
-        for p in (starts, ends)
-    ]
-    off_frame = (borders[0] & borders[1]).any(axis=0) & (
-        np.minimum(np.abs(outward.real), np.abs(outward.imag)) < 0.1
-    )
-    off_frame &= (outward * (starts - complex(width, height) / 2).conj()).real > 0
-    corners = _meeting_points(firsts, lasts, 3 * stride)
-    along = np.exp(1j * np.angle(lasts - firsts))
-    begins = np.where(np.roll(off_frame, 1), firsts - OVERHANG * radius * along, corners)
-    finishes = np.where(
-        np.roll(off_frame, -1), lasts + OVERHANG * radius * along, np.roll(corners, -1)
-    )
-    sides = zip(begins[~off_frame].tolist(), finishes[~off_frame].tolist(), strict=True)
-    return [Shape((a, b)) for a, b in sides if abs(b - a) > 0.5]
+
+def _without_straight_corners(corners: Points, tolerance: float) -> Points:
+    while len(corners) > 4:
+        strays = np.abs(offset_from_segments(corners, np.roll(corners, 1), np.roll(corners, -1)))
+        if strays.min() > tolerance:
+            break
+        corners = np.delete(corners, strays.argmin())
+    return corners
 
 
 def _meeting_points(firsts: Points, lasts: Points, farthest: float) -> Points:

@@ -16,7 +16,7 @@ from butfor.core.tracks import Tracks
 from butfor.vision.background import Backdrop
 from butfor.vision.camera import MOST_CHANGE, NOT_RIGID
 from butfor.vision.linking import link, stitch
-from butfor.vision.outlines import Circles, Poses, fit_circles, fit_poses, shape_of
+from butfor.vision.outlines import RAGGED, Circles, Poses, fit_circles, fit_poses, shape_of
 from butfor.vision.rims import RAYS, RimFinder, Rims, joined_rims
 from butfor.vision.survey import SMALLEST
 
@@ -25,9 +25,8 @@ LEAST_RIM = 0.15  # the share of its rays that a sighting needs
 MOST_DOUBT = 12.0  # a position this many times worse than a clear one is left out
 AGREES = 0.6  # the share of a rim that must lie on the object's shape
 RIGID = 0.6  # the share of its sightings in which a rigid object keeps its shape
-RAGGED = 0.12  # of its radius: a rim that usually strays more keeps no shape
 WEAK = 0.25  # of the plainest object's size times contrast; less is an artefact, unless it is
-CRISP = 0.04  # this true to its shape
+CRISP = 0.04  # this true to its shape for a while, or is in view for half the clip
 LOOSE = 0.25  # the share of frames in which something that is not rigid may be in view
 BATCH = 2048  # sightings fitted at once, which bounds the memory
 
@@ -112,7 +111,7 @@ def _rigid_objects(
         poses = Poses._make(map(np.concatenate, zip(*fits, strict=True)))
         good = (poses.agreement > AGREES) & (poses.doubt < MOST_DOUBT)
         weak = strength < WEAK * max(lasting, default=0)
-        if weak and (roughness > CRISP * shape.girth or good.sum() < frames / 10):
+        if weak and good.sum() < frames * (0.5 if roughness > CRISP * shape.girth else 0.1):
             continue
         if good.mean() > RIGID and shape.reach >= SMALLEST and roughness < RAGGED * shape.girth:
             rigid.append((rows, shape, poses))
