@@ -28,7 +28,13 @@ def demo(out: str | os.PathLike[str] | None = None) -> Explanation:
         video = Path(out or Path(scratch, "demo.mp4"))
         write_video(video, draw(scene, simulate(scene), FRAME_RATE), FRAME_RATE)
         answer = why(video, TARGET, zones=scene.zones)
-    drawn = f"drew {scene.duration:g} s of {len(scene.bodies)} balls on a table, and explained the video from its pixels alone"
+    drawn = (
+        f"drew {scene.duration:g} s of {len(scene.bodies)} balls on a table, and explained the "
+        "video from its pixels alone"
+    )
     keep = "" if out else "butfor demo --out demo.mp4 && "
-    again = f'try it yourself: {keep}butfor what-if {out or "demo.mp4"} {option} --without blue --target "{TARGET}"'
+    again = (
+        f"try it yourself: {keep}butfor what-if {out or 'demo.mp4'} {option} --without blue "
+        f'--target "{TARGET}"'
+    )
     return replace(answer, notes=(drawn, again, *answer.notes))

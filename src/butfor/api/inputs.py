@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -52,7 +51,8 @@ class Clip:
             self.problem = str(error)
 
     def _read(self, source: Source, zones: list[Zone], fps: float | None) -> None:
-        # Each reader's libraries load only when it is needed: they are a large share of a short run.
+        # Each reader's libraries load only when it is needed: they are a large share of a short
+        # run.
         path = None if isinstance(source, Scene | Tracks) else Path(source)
         kind = path.suffix.lower() if path else ""
         if fps and kind not in TABLES:
@@ -83,13 +83,15 @@ class Clip:
         for zone in zones:
             if not zone.overlap(Zone("", 0, 0, *size)):
                 raise InputError(
-                    f"zone {zone.name!r} is outside the frame, which is {size[0]:g} wide and {size[1]:g} high"
+                    f"zone {zone.name!r} is outside the frame, which is {size[0]:g} wide and "
+                    f"{size[1]:g} high"
                 )
             if zone.area < 1e-6 * size[0] * size[1] or (
                 zone.right <= 1 >= zone.bottom and min(size) > 100
             ):
                 raise InputError(
-                    f"zone {zone.name!r} is a speck; give it in pixels, of a frame {size[0]:g} wide and {size[1]:g} high"
+                    f"zone {zone.name!r} is a speck; give it in pixels, of a frame "
+                    f"{size[0]:g} wide and {size[1]:g} high"
                 )
 
     def _simulate(self, scene: Scene, zones: list[Zone]) -> None:

@@ -50,7 +50,8 @@ def why(
     notes = answer.notes
     if target is None:
         notes += (
-            "this is the last notable event; choose another with --target, as listed by `butfor events`",
+            "this is the last notable event; choose another with --target, as listed by "
+            "`butfor events`",
         )
     if clip.ensemble is None:
         return replace(answer, target=explain.outcome_of(episode, asked), notes=notes)
@@ -83,7 +84,7 @@ def what_if(
     except CannotTellError as error:
         return replace(answer, reason=str(error))
     if clip.ensemble is None:
-        return replace(answer, target=asked and explain.outcome_of(episode, asked))
+        return replace(answer, target=explain.outcome_of(episode, asked) if asked else None)
     return replace(
         explain.what_if(ReplayWorld(episode, clip.ensemble, asked), gone), notes=answer.notes
     )

@@ -87,8 +87,10 @@ class Effect:
             return doubts.most_common(1)[0][0]
         if len(self.counted) < FEWEST_RUNS:
             return (
-                f"with nothing removed, only {len(self.counted)} of {len(self.trials)} replays reproduce "
-                "what was seen, so the outcome hangs on details too fine to measure; ask about an earlier event"
+                f"with nothing removed, only {len(self.counted)} of {len(self.trials)} "
+                "replays reproduce "
+                "what was seen, so the outcome hangs on details too fine to measure; ask "
+                "about an earlier event"
             )
         return None
 

@@ -15,11 +15,13 @@ WINDOW = 9  # steps whose median is an object's usual velocity
 STILL = 0.2  # of the usual step: less is no motion
 ALIKE = 0.25  # of a step: the misfit allowed when a step is taken for a whole number of them
 LONGEST_SKIP = 3  # frames
+HABIT = 4  # skips from which a clip is known to skip
 RESOLVED = 0.025  # radii a frame; slower motion says nothing about the clock
 
 
 def steady(tracks: Tracks) -> tuple[Tracks, Floats]:
-    """The tracks on a clock that runs evenly, and the time in the video of each of their moments."""
+    """The tracks on a clock that runs evenly, and the time in the video of each of their
+    moments."""
     everything = list(range(len(tracks.things)))
     if len(tracks.times) <= WINDOW:
         return tracks, tracks.times
@@ -30,17 +32,27 @@ def steady(tracks: Tracks) -> tuple[Tracks, Floats]:
     frame = float(np.median(periods))
     moves = _moves(tracks)
     usual = _running_median(moves / periods[:, None]) * frame
+    # Objects that are colliding cannot tell the time, if another one can.
+    around = np.pad(usual, ((2, 2), (0, 0)), "edge")
+    calm = (np.abs(around[4:] - around[:-4]) < ALIKE * np.abs(usual)) & (
+        np.abs(usual) > 2 * RESOLVED
+    )
+    colliding = np.abs(around[4:] - around[:-4]) > np.maximum(ALIKE * np.abs(usual), RESOLVED)
+    usual[colliding & calm.any(axis=1, keepdims=True)] = np.nan
+    usual[np.maximum(np.abs(usual), np.abs(moves)) < 2 * RESOLVED] = np.nan  # nor can resting ones
     power = np.nansum(np.abs(usual) ** 2 + 0 * moves.real, axis=1)
     frames = np.nansum((moves * usual.conj()).real, axis=1) / np.maximum(power, 1e-12)
     whole = frames.round()
     misfit = np.sqrt(np.nansum(np.abs(moves - whole[:, None] * usual) ** 2, axis=1))
     sure = (
         (power > RESOLVED**2)
-        & (misfit < ALIKE * np.sqrt(power))
+        & (misfit < ALIKE * np.sqrt(power * whole.clip(1)))
         & (whole >= 1)
         & (whole <= LONGEST_SKIP)
     )
     wrong = sure & (np.abs(whole - periods / frame) > 1 - ALIKE)
+    if np.count_nonzero(wrong & (whole > 1)) >= HABIT:  # then a slow witness is believed as well
+        wrong |= calm.any(axis=1) & (whole == 2) & (misfit < 2 * ALIKE * np.sqrt(power))
     periods[wrong] = whole[wrong] * frame
     # Where a collision hides the count, a stall is still the likelier reason for a repeated frame.
     stalled = ~sure & (periods > 1.5 * frame) & (power > RESOLVED**2)

@@ -213,19 +213,25 @@ def _partners(stage: Stage, body: int, kink: Kink) -> list[tuple[int, float]]:
 
 
 def _notable(stage: Stage, body: int, kink: Kink, turns: list[Kink]) -> bool:
-    """Whether a kink with no partner is a real change of course, and not a flicker of the tracker."""
+    """Whether a kink with no partner is a real change of course, and not a flicker of the
+    tracker."""
     course = stage.courses[body]
     if kink.miss > stage.tolerance(body, JUMP):
         return True
     speed = max(abs(kink.before), abs(kink.after))
-    if abs(kink.change) < max(SWERVE * speed, 1.5 * SIGNIFICANT * kink.error, stage.tolerance(body, JUMP) / HORIZON * 2):
+    if abs(kink.change) < max(
+        SWERVE * speed, 1.5 * SIGNIFICANT * kink.error, stage.tolerance(body, JUMP) / HORIZON * 2
+    ):
         return False
     since = max([kink.start - HORIZON, *(turn.end for turn in turns if turn.time < kink.time)])
     until = min([kink.end + HORIZON, *(turn.start for turn in turns if turn.time > kink.time)])
     start, stop = np.searchsorted(course.times, [since, until + 1e-9]).tolist()
     if stop - start < CURVES_FROM:
         return abs(kink.change) > 3 * SWERVE * speed
-    early, late = max(since, kink.start - LASTS, course.times[0]), min(until, kink.end + LASTS, course.times[-1])
+    early, late = (
+        max(since, kink.start - LASTS, course.times[0]),
+        min(until, kink.end + LASTS, course.times[-1]),
+    )
     if early < kink.start and kink.end < late:
         first, before, after, last = course.at(np.array([early, kink.start, kink.end, late]))
         kept = (last - after) / (late - kink.end) - (before - first) / (kink.start - early)
@@ -251,7 +257,8 @@ def oddity_of(stage: Stage, body: int, kink: Kink) -> Oddity:
 
 
 def _with_lasting(stage: Stage, touches: list[Touch]) -> list[Touch]:
-    """``touches``, drawn out for as long as the two stay together, and those there from the start."""
+    """``touches``, drawn out for as long as the two stay together, and those there from the
+    start."""
     for body, course in enumerate(stage.courses):
         first = float(course.times[0])
         margin = stage.tolerance(body, RESTING)

@@ -9,9 +9,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from butfor.causes.pieces import Piece, cut_into_pieces
 from butfor.core.arrays import Floats, Points
 from butfor.core.tracks import Tracks
-from butfor.causes.pieces import Piece, cut_into_pieces
 
 LEAST_NOISE = 0.004  # radii; no position is trusted further, however smooth the track
 SIGNIFICANT = 5.0  # standard errors

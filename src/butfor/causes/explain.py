@@ -61,7 +61,7 @@ def explain(world: ReplayWorld, target: Target) -> Explanation:
                 tuple(names[body] for body in sorted(effect.without)),
                 "caused" if outcome.happened else "prevented",
                 effect.probability,
-                trigger and trigger.id,
+                trigger.id if trigger else None,
                 tuple(event.id for event in chain),
                 len(effect.counted),
                 effect.changed,
@@ -78,7 +78,7 @@ def explain(world: ReplayWorld, target: Target) -> Explanation:
                 (names[min(effect.without)],),
                 "hastened" if delay > 0 else "delayed",
                 effect.chance(len(effect.delays)),
-                trigger and trigger.id,
+                trigger.id if trigger else None,
                 tuple(event.id for event in chain),
                 len(effect.counted),
                 len(effect.delays),
@@ -114,10 +114,10 @@ def explain(world: ReplayWorld, target: Target) -> Explanation:
         return replace(answer, reason=unexplained(oddities[0]), causes=())
     if open_questions:
         return replace(answer, reason=open_questions[0], causes=())
-    coming = world.time_in(world.member(0).record)
+    coming = world.coming
     late = (
         None
-        if outcome.happened or coming is None
+        if coming is None
         else f"it is on course to happen at {coming:.2f} s, after the clip ends"
     )
     return replace(answer, verdict="no-cause", reason=late)
@@ -173,13 +173,17 @@ def _too_close(world: ReplayWorld, effect: Effect, who: str) -> str:
         part.name for part in world.episode.cast.fixed if 0.1 < part.solidity < 0.9
     )
     hint = f", and nothing shows whether {' or '.join(unsure)} is solid" if unsure else ""
-    return f"for {who}: it is too close to call, as the outcome changes in {effect.changed} of {len(effect.counted)} replays{hint}"
+    return (
+        f"for {who}: it is too close to call, as the outcome changes in {effect.changed} of "
+        f"{len(effect.counted)} replays{hint}"
+    )
 
 
 def _story(
     world: ReplayWorld, target: Target, effect: Effect, events: list[Event]
 ) -> tuple[Event | None, list[Event]]:
-    """A cause's trigger and chain. Prevented events that the chain needs are added to ``events``."""
+    """A cause's trigger and chain. Prevented events that the chain needs are added to
+    ``events``."""
     episode = world.episode
     timeline, objects = episode.timeline, {thing.name for thing in episode.cast.things}
     gone = [episode.cast.name(body) for body in effect.without]

@@ -24,6 +24,7 @@ from butfor.physics.record import ANGLE, CENTRE, SPIN, VELOCITY, Contact, Record
 from butfor.physics.scene import stepping
 
 FEWEST_MOMENTS = 4
+FLICKERING = 2  # comings and goings in mid-view, past one for every other object
 LEAD = 0.08  # radii of approach by which a replay takes over before a contact, for its jitter
 
 
@@ -51,8 +52,9 @@ def observe(tracks: Tracks, patches: Sequence[Patch] | None, zones: Sequence[Zon
     """``patches`` is None when there is no picture, as for a table of tracks."""
     size_error = 0.0
     notes: list[str] = []
+    tracks = _followed(tracks, notes)
     if patches is None:
-        tracks, size_error, remarks = with_contact_sizes(_followed(tracks, notes))
+        tracks, size_error, remarks = with_contact_sizes(tracks)
         notes += remarks
     given = tracks
     tracks, shown = steady(tracks)
@@ -72,6 +74,15 @@ def observe(tracks: Tracks, patches: Sequence[Patch] | None, zones: Sequence[Zon
     oddities = [oddity_of(stage, body, kink) for body, kink in lone] + _comings_and_goings(
         stage, tracks
     )
+
+    if (
+        sum(oddity.kind in ("appear", "vanish") for oddity in oddities)
+        > FLICKERING + len(stage.things) / 2
+    ):
+        raise CannotTellError(
+            "objects keep appearing and vanishing, so they cannot be followed; "
+            "use a stretch without cuts, hands or anything else that hides them"
+        )
 
     speed = max(abs(complex(piece.terms[1])) for course in stage.courses for piece in course.pieces)
     rate, substeps = stepping(stage.things, speed)
@@ -123,7 +134,8 @@ def _followed(tracks: Tracks, notes: list[str]) -> Tracks:
 def _stage(
     tracks: Tracks, patches: Sequence[Patch] | None, zones: Sequence[Zone], frame: float
 ) -> tuple[Stage, list[Fixed]]:
-    """The objects and the visible fixed parts, after telling posts and painted spots from objects."""
+    """The objects and the visible fixed parts, after telling posts and painted spots from
+    objects."""
     things, courses = tracks.things, courses_of(tracks)
     parts = [part for patch in patches or () for part in patch.parts]
     if len(parts) > MAX_FIXED_PARTS:

@@ -36,6 +36,8 @@ class ReplayWorld:
         self._members: dict[int, Member] = {}
         self._replays: dict[object, Replay] = {}
         self._room = CACHED_BYTES / episode.record.states.nbytes
+        self.coming = None if self.seen is not None else self.time_in(self.member(0).record)
+        """When it is on course to happen, after the clip ends."""
 
     def member(self, run: int) -> Member:
         member = self._members.get(run) or self.ensemble.member(run)
@@ -75,22 +77,22 @@ class ReplayWorld:
         for oddity in self.episode.oddities:
             if self.seen is None or oddity.start < self.seen:
                 centres = record.centres[np.abs(record.times - oddity.start).argmin()]
-                near = np.flatnonzero(np.abs(centres - complex(*oddity.at)) < NEARBY * (reaches + reaches.mean()))
-                found.append((oddity, frozenset(b for b in near.tolist() if things[b].name != oddity.main)))
+                near = np.flatnonzero(
+                    np.abs(centres - complex(*oddity.at)) < NEARBY * (reaches + reaches.mean())
+                )
+                found.append(
+                    (oddity, frozenset(b for b in near.tolist() if things[b].name != oddity.main))
+                )
         return found
 
     def judge(self, arms: Arms) -> Trial:
         outcome, control = self.time_in(arms.without.record), self.time_in(arms.control.record)
         if self.seen is None:
-            faithful, changed = (
-                control is None or control > self.episode.end,
-                control is None and outcome is not None,
-            )
+            faithful = control is None if self.coming is None else (control or 0) > self.episode.end
+            changed = control is None and outcome is not None
         else:
-            faithful, changed = (
-                control is not None and abs(control - self.seen) <= ON_TIME,
-                outcome is None,
-            )
+            faithful = control is not None and abs(control - self.seen) <= ON_TIME
+            changed = outcome is None
         delay = None if outcome is None or control is None else outcome - control
         doubt = self._doubt(arms.without, outcome) or self._doubt(arms.control, self.seen)
         return Trial(faithful, changed, delay, doubt, frozenset(arms.without.handovers))
@@ -124,6 +126,7 @@ class ReplayWorld:
 def unexplained(oddity: Event) -> str:
     x, y = oddity.at
     return (
-        f"at {oddity.start:.2f} s, near {x:.4g},{y:.4g}, {oddity.text}, so a replay cannot be trusted; "
+        f"at {oddity.start:.2f} s, near {x:.4g},{y:.4g}, {oddity.text}, so a replay cannot be "
+        "trusted; "
         "use a stretch of the clip without it, or correct the tracks"
     )

@@ -166,14 +166,18 @@ def pinned_chances(stage: Stage, fixed: Sequence[Fixed]) -> list[float]:
         ratios = [thing.shape.girth / size for size in sizes] or [1.0]
         if not rests or any(abs(ratio - 1) < 0.05 for ratio in ratios):
             chances.append(PINNED_LOOKALIKE * rests)
-        elif thing.colour and any(math.dist(thing.colour, part.colour) < SAME_MATERIAL / 2 for part in fixed):
+        elif thing.colour and any(
+            math.dist(thing.colour, part.colour) < SAME_MATERIAL / 2 for part in fixed
+        ):
             chances.append(1.0 if min(ratios) > GIANT else PINNED_WALL)
         else:
             chances.append(0.5 if min(ratios) > GIANT else PINNED)
     return chances
 
 
-def not_objects(stage: Stage, touches: list[Touch], fixed: Sequence[Fixed]) -> tuple[list[int], list[int]]:
+def not_objects(
+    stage: Stage, touches: list[Touch], fixed: Sequence[Fixed]
+) -> tuple[list[int], list[int]]:
     """The things that never move and are really fixed posts, and those that are painted spots."""
     posts, spots, pinned = [], [], pinned_chances(stage, fixed)
     for body, (thing, course) in enumerate(zip(stage.things, stage.courses, strict=True)):

@@ -33,7 +33,10 @@ def with_contact_sizes(tracks: Tracks) -> tuple[Tracks, float, list[str]]:
     if known and (abs(ratio - 1) < AGREE or not 0.3 < ratio < 3):
         return tracks, 0.0, []
     if known:
-        note = f"objects collide at {ratio:.2f} times the distance that their sizes imply, so the sizes were scaled"
+        note = (
+            f"objects collide at {ratio:.2f} times the distance that their sizes imply, so the "
+            "sizes were scaled"
+        )
         return _resized(tracks, radii * ratio), 0.0, [note]
     pairs = np.zeros((len(meetings), len(radii)))
     for row, (a, b, _) in enumerate(meetings):

@@ -58,9 +58,11 @@ class Target:
             steps = [float(away.argmax())] if away.any() else []
         else:
             ours = (
-                c for c in record.contacts
-                if self.main in (c.body, c.other) and cast.name(c.body + c.other - self.main) in self.partners
-            )  # fmt: skip
+                c
+                for c in record.contacts
+                if self.main in (c.body, c.other)
+                and cast.name(c.body + c.other - self.main) in self.partners
+            )
             meetings = cast.meetings(ours)
             steps = [
                 c.hit - 0.5 for c in meetings if not cast.was_there(c) or self.kind != "collision"
@@ -87,7 +89,8 @@ def last_notable(episode: Episode) -> Target:
     events = notable(episode.timeline)
     if not events:
         raise CannotTellError(
-            "nothing hits anything or enters a zone, so there is no event to explain; name a target in words, or a zone"
+            "nothing hits anything or enters a zone, so there is no event to explain; name a "
+            "target in words, or a zone"
         )
     return _of_event(events[-1], episode)
 

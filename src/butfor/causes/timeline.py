@@ -41,7 +41,8 @@ class Cast:
         }
 
     def meetings(self, contacts: Iterable[Contact]) -> tuple[Contact, ...]:
-        """``contacts`` as people count them: a rattle, or a slide over two parts of a wall, is one."""
+        """``contacts`` as people count them: a rattle, or a slide over two parts of a wall, is
+        one."""
         whole = [c._replace(other=self._wholes[c.other]) if c.other < 0 else c for c in contacts]
         return joined(whole, max(1, round(REJOIN * self.rate)))
 
@@ -79,7 +80,10 @@ def timeline_of(record: Record, cast: Cast, end: float, others: Iterable[Event] 
         for body, thing in enumerate(cast.things):
             for step in cast.entries(record, body, zone):
                 inside = np.append(zone.holds(centres[int(step) + 1 :, body]), False)
-                start, left = record.time_at(step), record.time_at(int(step) + 1 + inside.argmin())
+                start, left = (
+                    record.time_at(step),
+                    record.time_at(int(step) + 1 + int(inside.argmin())),
+                )
                 at = complex(np.interp(step % 1, [0, 1], centres[int(step) : int(step) + 2, body]))
                 events.append(
                     Event(0, start, left, "enter", thing.name, zone.name, (at.real, at.imag), left)

@@ -53,7 +53,8 @@ def chain_from(
     arrivals = [name for name in goals if name in reached]
     if not arrivals:
         return None
-    carrier, chain = min(arrivals, key=lambda name: reached[name][0]), []
+    carrier: str | None = min(arrivals, key=lambda name: reached[name][0])
+    chain: list[Event] = []
     while True:
         since, event, source = reached[carrier]
         on_the_way = [

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from butfor.causes.episode import Episode
-from butfor.core.colours import NEAR_NAMES, colour_name
+from butfor.core.colours import colour_name, fair_names
 from butfor.core.errors import InputError
 from butfor.core.things import SIZES_DIFFER, Thing
 from butfor.core.times import parse_seconds
@@ -76,9 +76,8 @@ def object_meant(text: str, episode: Episode) -> int:
 def _description(thing: Thing, loosely: bool) -> set[str]:
     words = words_of(thing.name) | {thing.shape.noun}
     if thing.colour:
-        colour = colour_name(thing.colour)
-        words |= {colour, "dark" if max(thing.colour) < 150 else "light"}
-        words |= set(NEAR_NAMES[colour] if loosely else ())
+        words |= {colour_name(thing.colour), "dark" if max(thing.colour) < 150 else "light"}
+        words |= fair_names(thing.colour) if loosely else set()
     return words
 
 

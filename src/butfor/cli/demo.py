@@ -6,7 +6,6 @@ from argparse import ArgumentParser, Namespace
 
 import butfor
 
-
 SUMMARY = "a complete example, with no files or downloads needed"
 
 

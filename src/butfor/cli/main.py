@@ -1,4 +1,5 @@
-"""The ``butfor`` command. It uses argparse, since larger frameworks load too slowly for ``--help``."""
+"""The ``butfor`` command. It uses argparse, since larger frameworks load too slowly for
+``--help``."""
 
 from __future__ import annotations
 
@@ -23,7 +24,10 @@ class _Parser(argparse.ArgumentParser):
 def main(arguments: list[str] | None = None) -> int:
     parser = _Parser(
         prog="butfor",
-        description="Why did this happen in this video? Takes each possible cause away, and replays what follows.",
+        description=(
+            "Why did this happen in this video? Takes each possible cause away, and replays what "
+            "follows."
+        ),
     )
     parser.add_argument("--version", action="version", version=f"butfor {butfor.__version__}")
     commands = parser.add_subparsers(metavar="COMMAND")

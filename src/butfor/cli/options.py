@@ -2,7 +2,10 @@
 
 from argparse import ArgumentParser
 
-TARGET = "an event's id (7), a time (@4.2), or words ('black enters gate', 'green hits blue', 'red moves')"
+TARGET = (
+    "an event's id (7), a time (@4.2), or words ('black enters gate', 'green hits blue', "
+    "'red moves')"
+)
 
 
 def add_input(parser: ArgumentParser) -> None:

@@ -18,7 +18,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         nargs="+",
         action="extend",
         required=True,
-        help="an object to take away, in words (green, 'small red cube') or as X,Y@TIME; repeatable",
+        help=(
+            "an object to take away, in words (green, 'small red cube') or as X,Y@TIME; repeatable"
+        ),
     )
     parser.add_argument("--target", metavar="T", help=TARGET)
 

@@ -162,11 +162,13 @@ class Explanation(_Displays):
             return [f"{who} only {cause.relation} it, by {cause.seconds:.2f} s ({sure} sure)."]
         several = len(cause.objects) > 1
         lines = [
-            f"{who} {cause.relation} it ({sure} sure){'; any one of them was enough' if several else ''}."
+            f"{who} {cause.relation} it ({sure} "
+            f"sure){'; any one of them was enough' if several else ''}."
         ]
         result = "did not happen" if cause.relation == "caused" else "happened"
         lines.append(
-            f"  Without {'them all' if several else 'it'}, this {result} in {cause.changed} of {cause.runs} replays."
+            f"  Without {'them all' if several else 'it'}, this {result} in {cause.changed} "
+            f"of {cause.runs} replays."
         )
         events = {event.id: event for event in self.events}
         if cause.trigger is not None:

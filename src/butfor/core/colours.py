@@ -2,6 +2,7 @@
 
 import colorsys
 import re
+from itertools import product
 
 RGB = tuple[int, int, int]
 
@@ -20,20 +21,17 @@ PALETTE: dict[str, RGB] = {
     "white": (245, 245, 245),
 }
 
-# What else a person might call a colour that has the name on the left.
-NEAR_NAMES: dict[str, tuple[str, ...]] = {
-    "gray": ("silver", "black", "white"),
-    "red": ("maroon", "crimson", "orange", "pink", "brown"),
-    "blue": ("navy", "cyan", "purple"),
-    "green": ("lime", "olive", "teal"),
-    "purple": ("violet", "magenta", "pink"),
-    "brown": ("tan", "beige", "maroon", "olive", "orange"),
-    "cyan": ("turquoise", "teal", "aqua", "blue"),
-    "yellow": ("gold", "orange"),
-    "orange": ("gold", "tan", "brown", "yellow", "red"),
-    "pink": ("magenta", "purple", "red"),
-    "black": ("gray",),
-    "white": ("cream", "beige", "silver", "gray"),
+SYNONYMS: dict[str, tuple[str, ...]] = {
+    "gray": ("silver",),
+    "red": ("maroon", "crimson"),
+    "blue": ("navy",),
+    "green": ("lime", "olive"),
+    "purple": ("violet", "magenta"),
+    "brown": ("tan", "beige"),
+    "cyan": ("turquoise", "teal", "aqua"),
+    "yellow": ("gold",),
+    "pink": ("magenta",),
+    "white": ("cream",),
 }
 
 _HUES = (  # upper bound in degrees
@@ -51,7 +49,18 @@ _HUES = (  # upper bound in degrees
 
 def colour_name(colour: RGB) -> str:
     """The key of ``PALETTE`` that a person would most likely use."""
+    return _name(*colorsys.rgb_to_hsv(*(channel / 255 for channel in colour)))
+
+
+def fair_names(colour: RGB) -> set[str]:
+    """Every word that someone might fairly use: synonyms, and both sides of a close boundary."""
     hue, saturation, value = colorsys.rgb_to_hsv(*(channel / 255 for channel in colour))
+    nudges = product((-10 / 360, 0, 10 / 360), (-0.08, 0, 0.08), (-0.08, 0, 0.08))
+    names = {_name((hue + h) % 1, saturation + s, value + v) for h, s, v in nudges}
+    return names.union(*(SYNONYMS.get(name, ()) for name in names))
+
+
+def _name(hue: float, saturation: float, value: float) -> str:
     if saturation < 0.18 or saturation * value < 0.11:
         return "black" if value < 0.27 else "white" if value > 0.82 else "gray"
     name = next(name for bound, name in _HUES if hue * 360 < bound)

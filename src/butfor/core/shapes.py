@@ -108,7 +108,8 @@ def hull_gap(first: Points, second: Points) -> Floats:
     if not distances:
         return np.asarray(np.abs(first - second)[..., 0])
     separation = np.maximum(separations[0], separations[-1])
-    return np.where(separation < 0, separation, np.minimum(distances[0], distances[-1]))
+    distance = np.minimum(distances[0], distances[-1])
+    return np.asarray(np.where(separation < 0, separation, distance))
 
 
 def gap(first: Shape, corners: Points, second: Shape, others: Points) -> Floats:

@@ -4,7 +4,8 @@ import math
 
 
 def parse_seconds(text: str) -> float:
-    """``4.2``, ``4,2``, ``4.2 s``, ``4200 ms``, ``0:04.2`` or ``0:00:04.2``. Raises ``ValueError``."""
+    """``4.2``, ``4,2``, ``4.2 s``, ``4200 ms``, ``0:04.2`` or ``0:00:04.2``. Raises
+    ``ValueError``."""
     text = text.strip().lower().replace(",", ".")
     if text.endswith("ms"):
         return parse_seconds(text[:-2]) / 1000

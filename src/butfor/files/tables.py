@@ -50,7 +50,8 @@ class Table:
         ):
             raise self.error(
                 commas[0],
-                f"{role} {cells[commas[0]]!r} could hold a decimal comma or a thousands separator; save it with a decimal point",
+                f"{role} {cells[commas[0]]!r} could hold a decimal comma or a thousands "
+                "separator; save it with a decimal point",
             )
         values = np.full(len(cells), np.nan)
         for row, cell in enumerate(cells):
@@ -134,9 +135,11 @@ def _table(
     ]
     if not body:
         raise InputError(f"{path}: has a header but no rows")
-    width = len(header or body[0][1])
+    # Spreadsheets leave out empty cells at the end of a row, but a short last row is a cut-off
+    # file.
+    width, last = len(header or body[0][1]), max(found.values())
     for line, cells in body:
-        if len(cells) > width and "".join(cells[width:]).strip():
+        if "".join(cells[width:]).strip() or (len(cells) <= last and line == body[-1][0]):
             raise InputError(
                 f"{path}, line {line}: has {len(cells)} fields where {width} are expected"
             )

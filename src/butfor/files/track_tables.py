@@ -97,12 +97,11 @@ def read_tracks(path: Path, fps: float | None = None) -> tuple[Tracks, list[str]
     rows = np.flatnonzero(~np.isnan(centres))
     if not len(rows):
         raise InputError(f"{path}: no row has a position")
-    for row in rows:
-        if not labels[row] or not abs(times[row]) + abs(centres[row]) < FARTHEST:
-            raise table.error(
-                row,
-                f"the {'time or position is missing or out of range' if labels[row] else 'id is missing'}",
-            )
+    for row in rows.tolist():
+        if not labels[row]:
+            raise table.error(row, "the id is missing")
+        if not abs(times[row]) + abs(centres[row]) < FARTHEST:
+            raise table.error(row, "the time is missing, or a number is out of range")
     moments, moment = np.unique(times[rows].round(6), return_inverse=True)
     ids, firsts, column = np.unique(
         [labels[row].casefold() for row in rows], return_index=True, return_inverse=True
@@ -170,7 +169,8 @@ def _times(table: Table, fps: float | None) -> tuple[Floats, list[str]]:
         []
         if fps
         else [
-            f"the table counts frames, and times assume {USUAL_FPS:g} a second; set --fps if that is wrong"
+            f"the table counts frames, and times assume {USUAL_FPS:g} a second; set --fps if "
+            "that is wrong"
         ]
     )
     return frames / (fps or USUAL_FPS), notes

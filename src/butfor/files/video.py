@@ -26,6 +26,7 @@ CONTAINERS = (
     "mov,matroska,avi,gif,apng,mpegts,mpeg,mpegvideo,flv,asf,ogg,mxf,dv,ivf,nut,yuv4mpegpipe"
 )
 CONTAINERS += ",h264,hevc,m4v,mp3,wav,flac,aac,aiff"
+WRITTEN = (".mp4", ".mov", ".mkv")
 MISSING_END = 0.25  # seconds by which the packets may stop short of the stated duration
 READ_AHEAD = 4  # frames a batch; two batches are decoded ahead of the consumer
 
@@ -155,6 +156,8 @@ def _gif_is_closed(path: Path) -> bool:
 
 def write_video(path: Path, frames: Iterable[Image], rate: float, quality: int = 18) -> None:
     """Write RGB frames of even size as H.264. ``quality`` is x264's CRF: lower is better."""
+    if path.suffix.lower() not in WRITTEN:
+        raise InputError(f"{path}: the name of a video to write must end in {', '.join(WRITTEN)}")
     frames = iter(frames)
     first = next(frames)
     with new_file(path) as scratch, av.open(str(scratch), "w") as container:

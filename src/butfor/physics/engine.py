@@ -48,7 +48,8 @@ class Engine:
         self._latest = states
 
     def run(self, first: int, steps: int) -> tuple[Floats, list[Contact]]:
-        """The (steps, active, 6) states and the contacts of the next steps, numbered from ``first``."""
+        """The (steps, active, 6) states and the contacts of the next steps, numbered from
+        ``first``."""
         space, states, pairs, ints = self._space._space, self._states, self._pairs, self._ints
         step, each_pair = lib.cpSpaceStep, lib.cpSpaceEachCachedArbiter
         get_state, bodies = (

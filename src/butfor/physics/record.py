@@ -77,4 +77,4 @@ def joined(contacts: list[Contact], gap: int = 1) -> tuple[Contact, ...]:
         else:
             latest[contact.body, contact.other] = len(whole)
             whole.append(contact)
-    return tuple(whole)
+    return tuple(sorted(whole))

@@ -83,7 +83,9 @@ def _problem(errors: list[Any]) -> str:
     for error in errors:
         if error["loc"] == ("butfor_scene",) and error["type"] != "missing":
             return f"is a version {error['input']!r} scene; this butfor reads version {VERSION}"
-        if error["loc"] == ("butfor_scene",) or error["type"] == "model_type" and not error["loc"]:
+        if error["loc"] == ("butfor_scene",) or (
+            error["type"] == "model_type" and not error["loc"]
+        ):
             return f'is not a scene file, which starts with {{"butfor_scene": {VERSION}, ...'
     error = min(errors, key=lambda error: error["type"] != "extra_forbidden")
     where = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in error["loc"])
@@ -94,17 +96,14 @@ def _problem(errors: list[Any]) -> str:
 def _scene(file: _File) -> Scene:
     shapes = [_moving_shape(entry, f"objects[{i}]") for i, entry in enumerate(file.objects)]
     colours = [_colour(entry.colour) for entry in file.objects]
-    names = name_things(
-        [(colour, shape) for colour, (shape, _) in zip(colours, shapes, strict=True)]
-    )
+    looks = zip(file.objects, colours, shapes, strict=True)
+    names = iter(name_things([(rgb, shape) for entry, rgb, (shape, _) in looks if not entry.name]))
     bodies = []
-    for entry, (shape, middle), colour, name in zip(
-        file.objects, shapes, colours, names, strict=True
-    ):
+    for entry, (shape, middle), colour in zip(file.objects, shapes, colours, strict=True):
         angle = math.radians(entry.angle)
         bodies.append(
             Body(
-                Thing(entry.name or name, shape, colour),
+                Thing(entry.name or next(names), shape, colour),
                 at=complex(*entry.at) + middle * complex(math.cos(angle), math.sin(angle)),
                 velocity=complex(*entry.velocity),
                 angle=angle,
@@ -210,11 +209,11 @@ def _fixed_shapes(entry: _Part, where: str) -> list[Shape]:
 
 def _check_start(bodies: list[Body], fixed: list[Fixed]) -> None:
     placed = [(part.name, part.shape, part.shape.placed(0j)) for part in fixed]
-    names = set()
+    names = {part.name.lower() for part in fixed}
     for body in bodies:
         name, shape = body.thing.name, body.thing.shape
         if name.lower() in names:
-            raise InputError(f"two objects are named {name!r}")
+            raise InputError(f"two things are named {name!r}")
         corners = shape.placed(body.at, body.angle)
         for other, outline, others in placed:
             if gap(shape, corners, outline, others) < -DEEPEST_START * shape.girth:

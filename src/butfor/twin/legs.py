@@ -14,7 +14,7 @@ import numpy as np
 
 from butfor.core.arrays import Floats, Points
 
-CORRELATED = 2.0  # errors of neighbouring frames are not independent, so standard errors grow
+CORRELATED = 1.5  # errors of neighbouring frames are not independent, so standard errors grow
 HELD_OUT = 1 / 3  # of each leg
 CHECKED_FROM = 9  # samples a leg
 
@@ -158,7 +158,9 @@ def fit_free_motion(legs: list[Samples]) -> FreeMotion:
             fitted.append(Leg(*span, middle, 1, 0.0, min(float(errors[index]), 1e6), slowing))
         else:
             origin = middle + heading * float(starts[index])
-            fitted.append(Leg(*span, origin, heading, float(speeds[index]), float(errors[index]), slowing))
+            fitted.append(
+                Leg(*span, origin, heading, float(speeds[index]), float(errors[index]), slowing)
+            )
     covariance = scatter * np.linalg.pinv(information)
     if not information.any():  # no slowing was seen, but a little may have gone unnoticed
         covariance[0, 0] = min(
@@ -195,7 +197,8 @@ def _information(
 def _fit_slowing(
     batch: _Batch, free: Floats, speeds: Floats
 ) -> tuple[Slowing, float, Floats, Floats]:
-    """The best slowing with only the ``free`` terms; its misfit, the legs' speeds, its information."""
+    """The best slowing with only the ``free`` terms; its misfit, the legs' speeds, its
+    information."""
     values, best = np.zeros(2), None
     for _ in range(15):
         slowing = Slowing(*values.tolist())
@@ -222,8 +225,8 @@ def held_out_error(legs: list[Samples], girths: list[float]) -> tuple[float, flo
         for leg in legs
     ]
     fitted = fit_free_motion(
-        [Samples(*(part[:cut] for part in leg)) for leg, cut in zip(legs, cuts, strict=True)]
-    )  # type: ignore[arg-type]
+        [Samples._make(part[:cut] for part in leg) for leg, cut in zip(legs, cuts, strict=True)]
+    )
     misses, distances = [], []
     for leg, fit, cut, girth in zip(legs, fitted.legs, cuts, girths, strict=True):
         distance = float(abs(leg.points[-1] - leg.points[cut - 1])) / girth

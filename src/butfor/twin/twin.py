@@ -27,7 +27,7 @@ from butfor.twin.legs import Leg, Samples, fit_free_motion, held_out_error, spli
 WORST_DRIFT = 0.15  # of the distance predicted, on motion held out from the fit
 HARMLESS_DRIFT = 0.3  # radii
 WORST_BOUNCE = 0.25  # the typical miss, as a share, on rebounds held out from the fit
-BIAS = 0.012  # radii; shadows and floors shift a track by amounts that no averaging removes
+BIAS = 0.006  # radii; shadows and floors shift a track by amounts that no averaging removes
 UNCLEAR = 0.3  # of the change of velocity: its error in the midst of a tangle of contacts
 
 
@@ -39,7 +39,8 @@ class Twin:
         self._seen, self._seed, stage = seen, seed, seen.stage
         if odd := [thing.name for thing in stage.things if not thing.shape.is_disc]:
             raise CannotTellError(
-                f"{odd[0]} is not round, and a twin covers only discs on a flat surface; describe the scene in a scene file"
+                f"{odd[0]} is not round, and a twin covers only discs on a flat surface; "
+                "describe the scene in a scene file"
             )
         self._fit_legs()
         impacts = [
@@ -84,13 +85,15 @@ class Twin:
             and np.median([abs(miss) - spread for miss, spread in misses]) > WORST_BOUNCE
         ):
             raise CannotTellError(
-                "the collisions differ too much from each other to be those of plain discs, so no twin can predict a new one"
+                "the collisions differ too much from each other to be those of plain discs, "
+                "so no twin can predict a new one"
             )
         self._pinned = pinned_chances(seen.stage, seen.fixed)
         self._record = self._carried_on()
 
     def _fit_legs(self) -> None:
-        seen, samples, girths = self._seen, [], []
+        seen, girths = self._seen, []
+        samples: list[Samples] = []
         self._kinks, spans = [], []
         for body, (thing, course) in enumerate(
             zip(seen.stage.things, seen.stage.courses, strict=True)
@@ -116,8 +119,10 @@ class Twin:
         self._drift = held_out_error(samples, girths)
         if self._drift and self._drift[0] > WORST_DRIFT and self._drift[1] > HARMLESS_DRIFT:
             raise CannotTellError(
-                f"the objects do not move like discs on a flat surface seen from above: on motion held out from the fit, "
-                f"a twin misses by {self._drift[0]:.0%} of the distance; for gravity or a slanted view, describe the scene in a scene file"
+                "the objects do not move like discs on a flat surface seen from above: on "
+                "motion held out from the fit, "
+                f"a twin misses by {self._drift[0]:.0%} of the distance; for gravity or a "
+                "slanted view, describe the scene in a scene file"
             )
         self._motion = fit_free_motion(samples)
         self._legs = [self._motion.legs[span] for span in spans]
@@ -216,7 +221,7 @@ class Twin:
 
         def state_at(step: int, body: int) -> Floats:
             time = float(seen.clock[0]) + step / seen.rate
-            state = record.states[step, body].copy()
+            state: Floats = record.states[step, body].copy()
             if step >= len(seen.clock):
                 return state
             velocity, error, misplaced = self._velocity(body, time)
@@ -240,7 +245,9 @@ class Twin:
         velocity = leg.velocity(time + 0.5 / self._seen.rate)
         drift = self._drift[0] / 2 if self._drift else 0.02
         bias = math.hypot(course.noise, BIAS * stage.things[body].shape.radius)
-        error = math.hypot(leg.error, drift * abs(velocity), bias / max(leg.until - leg.since, 10 * stage.frame))
+        error = math.hypot(
+            leg.error, drift * abs(velocity), bias / max(leg.until - leg.since, 10 * stage.frame)
+        )
         return velocity, error if velocity else 0.0, bias
 
     def summary(self) -> dict[str, Any]:

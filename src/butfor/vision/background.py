@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 
 from butfor.core.arrays import Floats, Image, Points, as_points, as_xy
-from butfor.vision.blobs import changed, peaks_of, thinned
+from butfor.vision.blobs import changed, thinned
 from butfor.vision.floor import looks_like, not_floor, unusual
 from butfor.vision.outlines import RAGGED, fit_circles, is_lobed
 from butfor.vision.rims import BLUR, DIRECTIONS, RAYS, RimFinder, Rims, Sensitivity, sample
-from butfor.vision.survey import Survey, sensitivity
+from butfor.vision.survey import MOST_TOLERANCE, Survey, sensitivity
 
 RESTING_SIZES = (0.45, 2.2)  # a disc that never moves is an object at these ratios to moving ones
 SURE = 0.8  # the share of a rim that must agree on whether it is in the frame or behind it
@@ -38,16 +38,16 @@ def clear_backdrop(seen: Survey) -> Backdrop:
     finder = RimFinder(background, keenness, stride)
     for frame in seen.frames:
         rims = finder.rims(frame, finder.change(frame))
-        for rim, behind in zip(rims.points, _share_behind(rims, frame, background), strict=True):
+        shares = _share_behind(rims, frame, background)
+        for middle, rim, behind in zip(rims.seeds, rims.points, shares, strict=True):
             rim = rim[~np.isnan(rim)]
-            if len(rim) < RAYS // 2 or 1 - SURE < behind < SURE:
+            if len(rim) < RAYS // 3 or 1 - SURE < behind < SURE:
                 continue
-            middle = rim.mean()
             spokes = np.abs(rim - middle)
             if spokes.min() < COMPACT * spokes.max() or spokes.mean() < 0.7 * keenness.radius:
                 continue
             if behind >= SURE:
-                _erase(seen, rim, keenness.tolerance)
+                _erase(seen, np.append(rim, middle), keenness.tolerance)
                 finder = RimFinder(background, keenness, stride)
             else:
                 cv2.fillConvexPoly(travelled, _hull((middle + 0.7 * (rim - middle)) / stride), 1)
@@ -58,14 +58,18 @@ def clear_backdrop(seen: Survey) -> Backdrop:
     patches = not_floor(thinned(background, stride), travelled > 0, radius / stride / 2)
     sizes = [size / stride for size in radii]
 
-    def clear(rims: list[Points]) -> None:
+    def clear(rims: list[Points], mask: Image) -> None:
         for rim in rims:
             _erase(seen, rim * stride, keenness.tolerance)
-            cv2.fillConvexPoly(patches, _hull((rim[:, None] + BLUR * DIRECTIONS[::5]).ravel()), 0)
+            for stale in (patches, mask):
+                cv2.fillConvexPoly(stale, _hull((rim[:, None] + BLUR * DIRECTIONS[::5]).ravel()), 0)
 
-    for mask in (lambda: patches, lambda: unusual(thinned(background, stride), keenness.tolerance)):
-        clear(_resting_discs(cv2.morphologyEx(mask(), cv2.MORPH_CLOSE, finder.bridge), sizes))
-        clear(_smears(seen, mask(), sizes))
+    for by_colour in (False, True):
+        thin = thinned(background, stride)
+        mask = unusual(thin, keenness.tolerance) if by_colour else patches
+        closed = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, finder.bridge)
+        clear(_resting_discs(thin, closed, sizes), mask)
+        clear(_smears(seen, mask, sizes), mask)
     return Backdrop(background, keenness, radius, patches, stride)
 
 
@@ -83,11 +87,16 @@ def _share_behind(rims: Rims, frame: Image, background: Image) -> Floats:
         cv2.absdiff(sample(image, inside), sample(image, outside)).sum(axis=2)
         for image in (frame, background)
     )
-    return np.asarray(((behind > in_frame) & seen).sum(axis=1) / seen.sum(axis=1).clip(1))
+    # Where an object lies against a wall there is an edge either way, which says nothing.
+    votes = seen & (np.minimum(in_frame, behind) < np.maximum(in_frame, behind) / 4)
+    share = ((behind > in_frame) & votes).sum(axis=1) / votes.sum(axis=1).clip(1)
+    plain = ((behind > in_frame) & seen).sum(axis=1) / seen.sum(axis=1).clip(1)
+    return np.asarray(np.where(votes.sum(axis=1) > 0.4 * seen.sum(axis=1), share, plain))
 
 
 def _smears(seen: Survey, patches: Image, radii: list[float]) -> list[Points]:
-    """The outlines of what slow objects left in the median: small patches that are floor at times."""
+    """The outlines of what slow objects left in the median: small patches that are floor at
+    times."""
     count, labels, stats, _ = cv2.connectedComponentsWithStats(patches)
     thin, views, smears = thinned(seen.background, seen.stride), None, []
     for label, (x, y, across, down, _) in enumerate(stats.tolist()[1:count], 1):
@@ -103,7 +112,7 @@ def _smears(seen: Survey, patches: Image, radii: list[float]) -> list[Points]:
     return smears
 
 
-def _resting_discs(patches: Image, radii: list[float]) -> list[Points]:
+def _resting_discs(image: Image, patches: Image, radii: list[float]) -> list[Points]:
     """The rims of the round patches that are about as large as the objects that move."""
     low, high = np.sort(radii)[[len(radii) // 5, -1 - len(radii) // 5]] * RESTING_SIZES
     filled = patches.copy()
@@ -112,24 +121,29 @@ def _resting_discs(patches: Image, radii: list[float]) -> list[Points]:
         if links[3] >= 0 and cv2.contourArea(contour) < np.pi * high**2:
             cv2.drawContours(filled, [contour], 0, 255, cv2.FILLED)
     depths = cv2.distanceTransform(filled, cv2.DIST_L2, 5)
-    cores = cv2.dilate((depths >= max(low, 2)).view(np.uint8), np.ones((3, 3), np.uint8))
-    rims = []
-    for contour in cv2.findContours(cores, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        x, y, across, down = cv2.boundingRect(contour)
-        left, top = max(0, x - int(low) - 2), max(0, y - int(low) - 2)
-        window = filled[top : y + down + int(low) + 2, left : x + across + int(low) + 2]
-        for at, depth in peaks_of(window, max(low, 2)):
-            centre = at + complex(left, top)
-            if depth > high or any(abs(rim.mean() - centre) < depth for rim in rims):
-                continue
-            steps = np.arange(0.6 * depth, 1.5 * depth + 2, 0.25)
-            leaves = (sample(filled, centre + DIRECTIONS[:, None] * steps) > 127).argmin(axis=1)
-            rim = np.where(leaves > 0, centre + DIRECTIONS * steps[leaves], np.nan)
-            circle = fit_circles(rim[None])
-            centre, radius = circle.centres[0], circle.radii[0]
-            ragged = (np.abs(np.abs(rim - centre) - radius) < RAGGED * radius).mean() > 0.75
-            if circle.support[0] > 0.7 or (ragged and not is_lobed(rim[None])):
-                rims.append(centre + radius * DIRECTIONS)
+    summits = (depths >= cv2.dilate(depths, np.ones((5, 5), np.uint8))) & (depths >= max(low, 2))
+    _, _, stats, middles = cv2.connectedComponentsWithStats((summits & (depths <= high)).view("u1"))
+    rims: list[Points] = []
+    for (x, y), extent in zip(middles[1:], stats[1:, 2:4].max(axis=1), strict=True):
+        centre, depth = complex(x, y), float(depths[round(y), round(x)])
+        if extent > depth or any(abs(rim.mean() - centre) < depth for rim in rims):
+            continue  # the ridge of a wall, or a disc already found
+        steps = np.arange(0.6 * depth, 1.5 * depth + 2, 0.25)
+        leaves = (sample(filled, centre + DIRECTIONS[:, None] * steps) > 127).argmin(axis=1)
+        if (leaves > 0).mean() < 0.5:
+            continue
+        rim = np.where(leaves > 0, centre + DIRECTIONS * steps[leaves], np.nan)
+        circle = fit_circles(rim[None])
+        centre, radius = complex(circle.centres[0]), float(circle.radii[0])
+        ring = centre + radius * DIRECTIONS
+        inner, outer = sample(image, centre + np.outer([0.7, 1.3], ring - centre))
+        leans = (leaves == 0) & (
+            cv2.absdiff(inner, outer).max(axis=1) > MOST_TOLERANCE
+        )  # on a wall
+        on = np.abs(np.abs(rim - centre) - radius) < RAGGED * radius
+        ragged = on.mean() > 0.5 and (on | leans).mean() > 0.75
+        if circle.support[0] > 0.7 or (ragged and not is_lobed(np.where(leans, ring, rim)[None])):
+            rims.append(ring)
     return rims
 
 

@@ -32,13 +32,17 @@ def thinned(image: Image, stride: int) -> Image:
     return cv2.resize(image, None, fx=1 / stride, fy=1 / stride, interpolation=cv2.INTER_NEAREST)
 
 
-def changed(first: Image, second: Image, tolerance: float) -> Image:
+def changed(first: Image, second: Image, tolerance: float | Image) -> Image:
     """A mask of the pixels that differ by more than ``tolerance`` levels in any channel."""
-    over = cv2.threshold(cv2.absdiff(first, second), tolerance, 255, cv2.THRESH_BINARY)[1]
+    if not isinstance(tolerance, np.ndarray):
+        tolerance = np.full_like(first, min(tolerance, 255))
+    over = cv2.compare(cv2.absdiff(first, second), tolerance, cv2.CMP_GT)
     return cv2.threshold(cv2.cvtColor(over, cv2.COLOR_RGB2GRAY), 0, 255, cv2.THRESH_BINARY)[1]
 
 
-def find_seeds(mask: Image, stride: int, smallest: float, bridge: Image) -> tuple[list[Seed], Image]:
+def find_seeds(
+    mask: Image, stride: int, smallest: float, bridge: Image
+) -> tuple[list[Seed], Image]:
     """One seed an object at least ``smallest`` pixels deep, and their blobs with holes filled."""
     closed = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, bridge)
     filled = np.zeros_like(mask)
@@ -53,7 +57,7 @@ def find_seeds(mask: Image, stride: int, smallest: float, bridge: Image) -> tupl
         left, top = max(x - 1, 0), max(y - 1, 0)
         blob = np.zeros((min(y + down + 1, height) - top, min(x + across + 1, width) - left), "u1")
         cv2.drawContours(blob, [contour], 0, 255, cv2.FILLED, offset=(-left, -top))
-        peaks = peaks_of(blob, least)
+        peaks = _peaks(blob, least)
         if peaks:
             cv2.drawContours(filled, [contour], 0, 255, cv2.FILLED)
         for at, depth in peaks:
@@ -64,7 +68,7 @@ def find_seeds(mask: Image, stride: int, smallest: float, bridge: Image) -> tupl
     return seeds, filled
 
 
-def peaks_of(blob: Image, least: float) -> list[tuple[complex, float]]:
+def _peaks(blob: Image, least: float) -> list[tuple[complex, float]]:
     """The centres and radii of the largest discs that fit in ``blob`` with necks between them."""
     depths = cv2.distanceTransform(blob, cv2.DIST_L2, 5)
     left = depths.copy()

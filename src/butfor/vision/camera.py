@@ -11,10 +11,11 @@ from butfor.core.arrays import Image
 from butfor.core.errors import CannotTellError
 from butfor.vision.blobs import changed, thinned
 from butfor.vision.floor import edge_strength
-from butfor.vision.survey import LEAST_TOLERANCE, Survey
+from butfor.vision.rims import LEAST_TOLERANCE
+from butfor.vision.survey import Survey
 
 MOST_CHANGE = 0.3  # the share of a frame that objects can cover
-EDGES_CHANGED = 0.2  # the share of the background's edges that objects can cover
+EDGES_CHANGED = 0.1  # the share of the background's edges that objects usually cover at most
 STILL = 0.6  # surveyed pixels by which a fixed camera's picture may seem to shift
 NOISIEST = 70  # levels
 
@@ -30,7 +31,10 @@ CAMERA_MOVES = (
 
 def check_still(seen: Survey) -> None:
     """Raise ``CannotTellError`` if the camera moves or most of the picture keeps changing."""
-    thin, views = thinned(seen.background, seen.stride), [thinned(f, seen.stride) for f in seen.frames]
+    thin, views = (
+        thinned(seen.background, seen.stride),
+        [thinned(f, seen.stride) for f in seen.frames],
+    )
     edges = edge_strength(thin) > 2 * LEAST_TOLERANCE
     masks = [changed(view, thin, LEAST_TOLERANCE) > 0 for view in views]
     covered = np.median([cv2.countNonZero(changed(view, thin, seen.noise)) for view in views])
@@ -59,8 +63,8 @@ def _shifts(views: list[Image]) -> bool:
         if motion is None:
             continue
         together = starts[agrees[:, 0] > 0]
-        spread = cv2.contourArea(cv2.convexHull(together)) > 0.2 * width * height
+        spread = cv2.minEnclosingCircle(together)[1] > 0.2 * max(width, height)
         shift = np.median(np.linalg.norm(ends - starts, axis=1)[agrees[:, 0] > 0])
-        if spread and len(together) >= 5:
+        if spread and len(together) >= max(6, 0.4 * len(starts)):
             moves.append(shift > STILL)
     return sum(moves) >= max(2, len(moves) / 5)

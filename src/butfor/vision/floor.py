@@ -48,7 +48,7 @@ def unusual(background: Image, tolerance: float) -> Image:
     few = background[::4, ::4].reshape(-1, 3)
     usual = np.sort(few, axis=0)[len(few) // 2].astype(float)
     spread = max(tolerance, 2 * float(np.sort(np.abs(few - usual).max(axis=1))[len(few) * 6 // 10]))
-    return ~cv2.inRange(background, usual - spread, usual + spread)
+    return cv2.bitwise_not(cv2.inRange(background, usual - spread, usual + spread))
 
 
 def not_floor(background: Image, travelled: Flags, grain: float) -> Image:
@@ -64,17 +64,22 @@ def not_floor(background: Image, travelled: Flags, grain: float) -> Image:
         known = np.bincount(regions[floor], minlength=count)
         shaded = (known > 0.2 * areas) & (known < areas)
         shaded[0] = False
-        gained = shaded[regions] & ~floor
+        gained = shaded.take(np.asarray(regions, int)) & ~floor
         if gained.sum() < RARE * floor.size:
             break
         floor |= _palette(bins[gained])[bins] | gained
     mask = cv2.morphologyEx((~floor).view(np.uint8), cv2.MORPH_CLOSE, _SQUARE)
     # Something thin must stand out from both its sides, or it is only the blend of two colours.
     wide = np.ones((5, 5), np.uint8)
-    hats = (cv2.morphologyEx(background, hat, wide) for hat in (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT))
-    ridges = cv2.dilate(~cv2.inRange(cv2.max(*hats), (0,) * 3, (RIDGE,) * 3), _SQUARE)
-    mask &= ridges | cv2.morphologyEx(mask, cv2.MORPH_OPEN, wide, borderValue=(0,))
+    hats = (
+        cv2.morphologyEx(background, hat, wide) for hat in (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT)
+    )
+    ridges = cv2.dilate(
+        cv2.bitwise_not(cv2.inRange(cv2.max(*hats), (0,) * 3, (RIDGE,) * 3)), _SQUARE
+    )
+    thick = cv2.morphologyEx(mask, cv2.MORPH_OPEN, wide, borderValue=(0,))
+    mask = cv2.bitwise_and(mask, cv2.bitwise_or(ridges, thick))
     count, patches, stats, _ = cv2.connectedComponentsWithStats(mask)
     large = (stats[:, cv2.CC_STAT_AREA] > grain**2).astype(np.uint8) * 255
     large[0] = 0
-    return np.asarray(large[patches])
+    return large.take(np.asarray(patches, int))

@@ -117,13 +117,23 @@ def stitch(trails: list[Ints], frames: Ints, circles: Circles, colours: Image) -
         (colour, radius), (other, size) = looks[first], looks[second]
         return math.dist(colour, other) < SAME_COLOUR and 1 / SAME_SIZE < radius / size < SAME_SIZE
 
+    def last_before(parts: list[int], row: int) -> int:
+        return max(int(trails[part][trails[part] < row][-1]) for part in parts)
+
     objects: list[list[int]] = []
     for trail, rows in enumerate(trails):
         similar = [parts for parts in objects if alike(parts[0], trail)]
-        ended = [parts for parts in similar if frames[trails[parts[-1]][-1]] < frames[rows[0]]]
-        away = [abs(circles.centres[trails[p[-1]][-1]] - circles.centres[rows[0]]) for p in ended]
+        ended = [
+            p
+            for p in similar
+            if not np.isin(frames[rows], frames[np.concatenate([trails[t] for t in p])]).any()
+        ]
+        away = [
+            abs(circles.centres[last_before(parts, rows[0])] - circles.centres[rows[0]])
+            for parts in ended
+        ]
         if ended and (len(similar) == 1 or min(away) < FIRST_LEAP * looks[trail][1]):
             ended[int(np.argmin(away))].append(trail)
         else:
             objects.append([trail])
-    return [np.concatenate([trails[trail] for trail in parts]) for parts in objects]
+    return [np.sort(np.concatenate([trails[trail] for trail in parts])) for parts in objects]

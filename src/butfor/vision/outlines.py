@@ -69,6 +69,16 @@ def _weighted_circles(points: Points, weights: Floats) -> tuple[Points, Floats]:
     return mean + shift, np.sqrt(spread / total + np.abs(shift) ** 2)
 
 
+def rough_circles(points: Points) -> Circles:
+    """Where each rim is and how large, whatever its shape: a whole one by its area."""
+    centres, radii, support = fit_circles(points)
+    whole = np.flatnonzero((np.isnan(points).mean(axis=1) < 0.15) & (support < 0.7))
+    centres[whole] = _centroids(points[whole])
+    radii[whole] = np.abs(_bridged(points[whole]) - centres[whole, None]).mean(axis=1)
+    support[whole] = 0.7
+    return Circles(centres, np.maximum(radii, 1), support)
+
+
 def is_lobed(points: Points) -> bool:
     """Whether (sightings, RAYS) rims usually have corners or a long axis."""
     spokes = np.abs(_bridged(points) - _centroids(points)[:, None])

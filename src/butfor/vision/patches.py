@@ -58,25 +58,26 @@ def find_patches(backdrop: Backdrop, scale: float = 1.0) -> list[Patch]:
 def _regions(image: Image, mask: Image, radius: float) -> list[tuple[Image, int, int]]:
     """``mask`` in connected pieces, split where two materials abut; each with its left and top."""
     square = np.ones((3, 3), np.uint8)
-    cores, left = np.zeros(mask.shape, np.uint8), cv2.erode(mask, square)
+    cores: Image = np.zeros(mask.shape, np.uint8)
+    left: Image = cv2.erode(mask, square)
     for material in range(1, MOST_MATERIALS + 1):
         colours = image[left > 0][::5].astype(int)
         if len(colours) * 5 < radius**2 / 2:
             break
         bins = colours // 32 @ [64, 8, 1]
         usual = colours[bins == np.bincount(bins).argmax()].mean(axis=0).round()
-        alike = cv2.inRange(image, usual - MATERIAL, usual + MATERIAL) & left
+        alike: Image = left & cv2.inRange(image, usual - MATERIAL, usual + MATERIAL)
         left &= ~alike
         _, pieces, stats, _ = cv2.connectedComponentsWithStats(
             cv2.morphologyEx(alike, cv2.MORPH_OPEN, square)
         )
-        for piece in np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] > radius**2 / 2) + 1:
-            cores[pieces == piece] = material
+        for piece in np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] > radius**2 / 2).tolist():
+            cores[pieces == piece + 1] = material
     for _ in range(int(radius)):  # edges, seams and small details join the nearest core
         grown = cv2.bitwise_and(cv2.dilate(cores, square), mask & cv2.compare(cores, 0, cv2.CMP_EQ))  # type: ignore[call-overload]
         if not cv2.countNonZero(grown):
             break
-        cores |= grown
+        cores = cv2.bitwise_or(cores, grown)
     regions = []
     for material in range(int(cores.max()) + 1):
         _, pieces, stats, _ = cv2.connectedComponentsWithStats(
@@ -175,7 +176,7 @@ def _edge_offsets(backdrop: Backdrop, places: Points, normals: Points) -> Floats
     steps = np.arange(-span, span + 0.1, 0.5)
     lines = places[:, :, None] + normals[:, None, None] * steps
     pixels = sample(backdrop.image, lines.reshape(-1, len(steps))).reshape(*lines.shape, 3)
-    levels = pixels.astype(np.float32) @ np.diag(np.float32([0.3, 0.59, 0.11]))
+    levels = pixels * np.array([0.3, 0.59, 0.11], np.float32)  # codecs keep brightness sharpest
     slopes = np.abs(levels[:, :, 2:] - levels[:, :, :-2]).sum(axis=3).mean(axis=1)
     middles = steps[1:-1]
     near_peak = np.abs(middles - middles[slopes.argmax(axis=1)][:, None]) <= 1.5

@@ -9,7 +9,10 @@ import numpy as np
 
 from butfor.core.arrays import Floats, Image, Ints, Points
 from butfor.vision.blobs import Seed, changed, find_seeds, thinned
+from butfor.vision.floor import edge_strength
 
+LEAST_TOLERANCE = 16  # levels; codecs change a still picture by less
+RINGING = 5  # and, beside an edge, by this much less than the edge
 RAYS = 40
 STEPS = 48  # samples a ray
 BLUR = 2.5  # pixels over which an edge is smeared by the lens and the codec
@@ -59,7 +62,7 @@ def sample(image: Image, points: Points, scale: float = 1.0, smooth: bool = True
     """The pixels at a 2-D array of ``points``."""
     where = (points * scale).astype(np.complex64, copy=False).view("f4").reshape(*points.shape, 2)
     mode = cv2.INTER_LINEAR if smooth else cv2.INTER_NEAREST
-    return cv2.remap(image, where, None, mode, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload,no-any-return]
+    return cv2.remap(image, where, None, mode, borderMode=cv2.BORDER_REPLICATE)
 
 
 class RimFinder:
@@ -68,11 +71,22 @@ class RimFinder:
     def __init__(self, background: Image, sensitivity: Sensitivity, stride: int) -> None:
         self.background, self.sensitivity, self.stride = background, sensitivity, stride
         self._thin = thinned(background, stride)
+        ringing = cv2.dilate(edge_strength(self._thin), np.ones((3, 3), np.uint8)) // RINGING
+        self._tolerance = cv2.merge(
+            [
+                np.maximum(
+                    ringing + np.uint8(LEAST_TOLERANCE), np.uint8(min(sensitivity.tolerance, 255))
+                )
+            ]
+            * 3
+        )
         width = max(3, round(sensitivity.crack / stride) | 1)
-        self.bridge = cv2.getStructuringElement(cv2.MORPH_ELLIPSE if width > 3 else cv2.MORPH_RECT, (width, width))
+        self.bridge = cv2.getStructuringElement(
+            cv2.MORPH_ELLIPSE if width > 3 else cv2.MORPH_RECT, (width, width)
+        )
 
     def change(self, frame: Image) -> Image:
-        return changed(thinned(frame, self.stride), self._thin, self.sensitivity.tolerance)
+        return changed(thinned(frame, self.stride), self._thin, self._tolerance)
 
     def rims(self, frame: Image, change: Image) -> Rims:
         seeds, blobs = find_seeds(change, self.stride, self.sensitivity.smallest, self.bridge)
@@ -116,7 +130,9 @@ class RimFinder:
 
         ring = (0.7 * depths / step).astype(int)
         colours, contrasts = (
-            np.sort(image.reshape(count, RAYS, STEPS, 3)[np.arange(count), :, ring], axis=1)[:, RAYS // 2]
+            np.sort(image.reshape(count, RAYS, STEPS, 3)[np.arange(count), :, ring], axis=1)[
+                :, RAYS // 2
+            ]
             for image in (pixels, difference)
         )
         return Rims(centres, lengths, depths, colours.copy(), contrasts.max(axis=1).astype("f4"))

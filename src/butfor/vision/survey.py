@@ -11,12 +11,11 @@ from butfor.core.arrays import Image
 from butfor.files.video import Video
 from butfor.vision.blobs import thinned
 from butfor.vision.outlines import fit_circles
-from butfor.vision.rims import RimFinder, Sensitivity, joined_rims
+from butfor.vision.rims import LEAST_TOLERANCE, RimFinder, Sensitivity, joined_rims
 
 SAMPLES = 14  # frames spread over the clip, besides the last
 SURVEY_WIDTH = 400  # pixels; the background is surveyed at about this size
-LEAST_TOLERANCE = 16  # levels; codecs change a still picture by less
-MOST_TOLERANCE = 40  # and nothing but noise raises it past this
+MOST_TOLERANCE = 40  # levels; nothing but noise raises the tolerance past this
 SMALLEST = 2.5  # pixels of radius
 FAINT = 0.4  # of the faintest object's contrast: weaker changes are shadows and codec trails
 SPECK = 0.3  # of the smallest object's radius
@@ -54,10 +53,10 @@ def sensitivity(seen: Survey) -> Sensitivity:
     strengths = rims.depths * rims.contrasts
     strong = strengths > 0.25 * np.sort(strengths)[-min(3, len(strengths))]
     plainly_round = (fit_circles(rims.points).support > 0.9) & (rims.depths > 2 * keen.smallest)
-    credible = strong | plainly_round
-    rims = rims.take(np.flatnonzero(credible))
+    faintest = float(rims.contrasts[plainly_round].min(initial=255))
+    rims = rims.take(np.flatnonzero(strong | plainly_round))
     radius = float(np.sort(rims.depths)[len(rims.depths) // 8])
-    contrast = float(np.sort(rims.contrasts)[len(rims.depths) // 20])
+    contrast = min(faintest, float(np.sort(rims.contrasts)[len(rims.depths) // 20]))
     reach = float(np.median(np.nan_to_num(rims.lengths).max(axis=1)))
     tolerance = max(seen.noise, min(FAINT * contrast, MOST_TOLERANCE))
     return Sensitivity(tolerance, max(keen.smallest, SPECK * radius), CRACK * reach, radius)
@@ -67,7 +66,11 @@ def _spread_frames(video: Video) -> list[Image]:
     """Frames at even steps, whether or not the file is honest about its length."""
     step = max(1, -(-video.expected_frames // SAMPLES))
     frames: list[Image] = []
-    for _, frame in video.frames(lambda index: index % step == 0):
+
+    def wanted(index: int) -> bool:
+        return index % step == 0
+
+    for _, frame in video.frames(wanted):
         frames.append(frame)
         if len(frames) > 2 * SAMPLES:
             frames, step = frames[::2], step * 2

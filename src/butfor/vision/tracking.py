@@ -16,7 +16,7 @@ from butfor.core.tracks import Tracks
 from butfor.vision.background import Backdrop
 from butfor.vision.camera import MOST_CHANGE, NOT_RIGID
 from butfor.vision.linking import link, stitch
-from butfor.vision.outlines import RAGGED, Circles, Poses, fit_circles, fit_poses, shape_of
+from butfor.vision.outlines import RAGGED, Circles, Poses, fit_poses, rough_circles, shape_of
 from butfor.vision.rims import RAYS, RimFinder, Rims, joined_rims
 from butfor.vision.survey import SMALLEST
 
@@ -35,9 +35,8 @@ def track(frames: Iterable[tuple[float, Image]], backdrop: Backdrop, scale: floa
     """The tracks of the rigid objects in ``frames``, in pixels times ``scale``."""
     times, numbers, rims = _sightings(frames, backdrop)
     batches = [rims.take(slice(at, at + BATCH)) for at in range(0, len(numbers) + 1, BATCH)]
-    fits = [fit_circles(batch.points) for batch in batches]
+    fits = [rough_circles(batch.points) for batch in batches]
     circles = Circles(*map(np.concatenate, zip(*fits, strict=True)))
-    np.clip(circles.radii, 1, None, out=circles.radii)
     trails = link(times, numbers, circles, rims.colours)
     trails = [rows for rows in trails if len(rows) >= min(FEWEST_SIGHTINGS, len(times))]
     if len(trails) > 10 * MAX_OBJECTS:
@@ -103,7 +102,9 @@ def _rigid_objects(
     rigid, loose = [], 0
     for rows, strength in zip(trails, strengths, strict=True):
         few = rows[:: len(rows) // 200 + 1]
-        shape, roughness = shape_of(rims.take(few).points, Circles._make(part[few] for part in circles))
+        shape, roughness = shape_of(
+            rims.take(few).points, Circles._make(part[few] for part in circles)
+        )
         fits = [
             fit_poses(shape, roughness, rims.take(part).points, circles.centres[part])
             for part in np.array_split(rows, len(rows) // BATCH + 1)
@@ -113,7 +114,8 @@ def _rigid_objects(
         weak = strength < WEAK * max(lasting, default=0)
         if weak and good.sum() < frames * (0.5 if roughness > CRISP * shape.girth else 0.1):
             continue
-        if good.mean() > RIGID and shape.reach >= SMALLEST and roughness < RAGGED * shape.girth:
+        true_to_shape = roughness < (RAGGED if shape.is_disc else 1.5 * CRISP) * shape.girth
+        if good.mean() > RIGID and shape.reach >= SMALLEST and true_to_shape:
             rigid.append((rows, shape, poses))
         else:
             loose += len(rows)
