@@ -110,12 +110,16 @@ def against_trackpy(name, clip, truth, radius):
         return track(iter(frames), backdrop), backdrop.image
 
     our_time, (tracks, floor) = timed(ours, 3)
-    grays = [cv2.absdiff(frame, floor).max(axis=2) for _, frame in frames]
+
+    def peaked(gray):  # on a large flat top, trackpy settles pixels away from the centre
+        return cv2.GaussianBlur(gray, (0, 0), radius / 2) if radius > 15 else gray
+
+    grays = [peaked(cv2.absdiff(frame, floor).max(axis=2)) for _, frame in frames]
 
     def theirs(count=None):
         found = trackpy.batch(
             grays[:count],
-            2 * round(radius) + 7,
+            2 * round(radius * (1.7 if radius > 15 else 1)) + 7,
             minmass=100 * radius**2,
             separation=1.5 * radius,
             preprocess=False,

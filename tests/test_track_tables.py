@@ -13,6 +13,7 @@ SAME = {
     "spaces": CLEAN.replace(",", "   ").encode(),
     "padding": CLEAN.replace(",", " , ").encode(),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "an accent typed in two parts": CLEAN.replace("é", "e\u0301", 1).encode(),
     "utf-16": CLEAN.encode("utf-16"),
     "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
     "title and blank rows": ("My tracks, take 2\n\n" + CLEAN.replace("\n", "\n,,,,\n")).encode(),
@@ -34,8 +35,11 @@ def test_a_table_as_people_save_it(tmp_path, form):
     assert tracks.centres.tolist() == [[1.5 + 2j, 7 + 8.25j], [2.5 + 2j, 7 + 9j]]
 
 
-def test_mot_text(tmp_path):
-    (tmp_path / "t.txt").write_text("1,3,10,20,4,6,1,-1,-1,-1\n11,3,12,20,4,6,1,-1,-1,-1\n")
+@pytest.mark.parametrize("title", ["", "Take 2, evening\n"])
+def test_mot_text(tmp_path, title):
+    (tmp_path / "t.txt").write_text(
+        title + "1,3,1E1,20,4,6,1,-1,-1,-1\n11,3,12,20,4,6,1,-1,-1,-1\n"
+    )
     tracks, notes = read_tracks(tmp_path / "t.txt", fps=20)
     assert (tracks.things[0].name, tracks.things[0].shape.radius, notes) == ("object 3", 2.5, [])
     assert (tracks.times.tolist(), tracks.centres[:, 0].tolist()) == (
@@ -48,6 +52,7 @@ def test_mot_text(tmp_path):
     ("text", "message"),
     [
         ("when,who,x,y\n0,a,1,1\n", "needs the columns.*when,who,x,y"),
+        ("a,b,c,d,e,f\n1,1,1,1,1,1\n", "needs the columns"),
         (HEADER + "\n", "no rows"),
         (CLEAN + "1,a,far,2,3\n", "line 6: x 'far' is not a number"),
         (CLEAN + "1,a,inf,2,3\n", "line 6: x 'inf' is not a number"),

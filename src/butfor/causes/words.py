@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -22,7 +23,10 @@ _POINT = re.compile(r"\(?\s*(-?[\d.]+)\s*,\s*(-?[\d.]+)\s*\)?\s*@\s*(.+)")
 
 
 def words_of(text: str) -> set[str]:
-    words = {_SAME.get(word, word) for word in re.findall(r"[^\W_]+", text.casefold())}
+    words = {
+        _SAME.get(word, word)
+        for word in re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())
+    }
     return words - _FILLERS or words
 
 

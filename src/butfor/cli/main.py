@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import argparse
+import io
 import json
 import os
 import sys
@@ -38,6 +39,8 @@ def main(arguments: list[str] | None = None) -> int:
         command.set_defaults(run=module.run)
     # Every matrix here is tiny, and idle BLAS threads would take a core from the decoder.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         options = parser.parse_args(arguments)
         if "run" not in options:

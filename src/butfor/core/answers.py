@@ -171,6 +171,10 @@ class Explanation(_Displays):
             f"of {cause.runs} replays."
         )
         events = {event.id: event for event in self.events}
+        if cause.chain and any(
+            c.chain == cause.chain for c in self.causes[: self.causes.index(cause)]
+        ):
+            return [*lines, "  Its trigger and chain are the same."]
         if cause.trigger is not None:
             lines.append(
                 f"  Trigger: {events[cause.trigger].text}, at {events[cause.trigger].start:.2f} s."

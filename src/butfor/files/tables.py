@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
@@ -87,12 +88,13 @@ def read_table(
     The header is the first line whose roles are ``complete``. ``headless`` may name the columns
     of a file that starts with data. ``wanted`` tells the user what is needed.
     """
-    lines = read_text(path).splitlines()
+    lines = unicodedata.normalize("NFKC", read_text(path)).splitlines()
     for separator in SEPARATORS:
-        for index, (_, cells) in enumerate(
-            islice(_rows(path, lines[:HEADER_WITHIN], separator), HEADER_WITHIN)
-        ):
-            names = headless(cells) if index == 0 else None
+        widest = 0
+        for index, (_, cells) in enumerate(_rows(path, lines[:HEADER_WITHIN], separator)):
+            # Data under a row as wide as itself has a header, if an unknown one.
+            filled = sum(bool(cell.strip()) for cell in cells)
+            names, widest = headless(cells) if filled > widest else None, max(widest, filled)
             found = _roles_of(names or cells, roles)
             if complete(found):
                 body = list(islice(_rows(path, lines, separator), index + (not names), None))

@@ -91,9 +91,7 @@ def read_tracks(path: Path, fps: float | None = None) -> tuple[Tracks, list[str]
     table = read_table(path, ROLES, _complete, _WANTED, _mot_columns)
     times, notes = _times(table, fps)
     centres, radii = _discs(table)
-    labels = [
-        re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(cell.split())) for cell in table.columns["id"]
-    ]
+    labels = [re.sub(r"^(-?\d+)[.,]0+$", r"\1", _printable(cell)) for cell in table.columns["id"]]
     rows = np.flatnonzero(~np.isnan(centres))
     if not len(rows):
         raise InputError(f"{path}: no row has a position")
@@ -146,6 +144,11 @@ def read_tracks(path: Path, fps: float | None = None) -> tuple[Tracks, list[str]
     return Tracks.of(named, moments, grid[:, order]), notes
 
 
+def _printable(cell: str) -> str:
+    """A label without stray spaces, or codes that would steer a terminal."""
+    return " ".join(re.sub(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f]", "", cell).split())
+
+
 def _complete(roles: Collection[str]) -> bool:
     placed = ({"x", "y"}, {"left", "top", "width", "height"}, {"left", "top", "right", "bottom"})
     return (
@@ -156,7 +159,7 @@ def _complete(roles: Collection[str]) -> bool:
 
 
 def _mot_columns(cells: list[str]) -> list[str] | None:
-    numeric = all(re.fullmatch(r"\s*-?[\d.,]+(e[-+]?\d+)?\s*", cell) for cell in cells[:6])
+    numeric = all(re.fullmatch(r"\s*-?[\d.,]+(e[-+]?\d+)?\s*", cell.lower()) for cell in cells[:6])
     return MOT if len(cells) >= 6 and numeric else None
 
 

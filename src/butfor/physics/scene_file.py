@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from butfor.core.colours import PALETTE, RGB, parse_colour
 from butfor.core.errors import InputError
@@ -25,6 +25,7 @@ Number = Annotated[float, Field(ge=-1e9, le=1e9)]
 Length = Annotated[float, Field(ge=1e-6, le=1e9)]
 Amount = Annotated[float, Field(ge=0, le=1e9)]
 Share = Annotated[float, Field(ge=0, le=1)]
+ShapeName = Literal["disc", "cube", "triangle", "box", "polygon", "line"]
 Pair = tuple[Number, Number]
 
 
@@ -34,7 +35,7 @@ class _Entry(BaseModel):
 
 class _Part(_Entry):
     name: Annotated[str, Field(pattern=r"\w")] | None = None
-    shape: Literal["disc", "cube", "triangle", "box", "polygon", "line"] = "disc"
+    shape: Annotated[ShapeName, BeforeValidator(lambda word: str(word).strip().lower())] = "disc"
     radius: Length | None = None
     size: tuple[Length, Length] | None = None
     points: Annotated[list[Pair], Field(min_length=2, max_length=MAX_FIXED_PARTS)] | None = None

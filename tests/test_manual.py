@@ -1,0 +1,48 @@
+"""The examples in the README and the manual run, and print what they are said to."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from butfor.cli.main import main
+
+ROOT = Path(__file__).parents[1]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def run_commands(page):
+    lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
+    commands = [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("butfor")]
+    assert commands
+    assert [main(command) for command in commands] == [0] * len(commands)
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_readme(capsys):
+    run_commands("README.md")
+    shown = blocks("README.md", "console")[0].split("\n", 1)[1]
+    assert re.sub(r"\d", "0", shown) in re.sub(r"\d", "0", capsys.readouterr().out)
+    for code in blocks("README.md", "python") + blocks("docs/api.md", "python"):
+        exec(code, {})
+    assert "('blue ball',) 0.9" in capsys.readouterr().out
+
+
+def test_scene_example(capsys):
+    Path("scene.json").write_text(blocks("docs/scenes.md", "json")[0])
+    run_commands("docs/scenes.md")
+    assert "The blue ball caused it" in capsys.readouterr().out
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / link).exists(), (page, link)
