@@ -4,10 +4,7 @@ Commands are timed as whole processes, in turn with their baseline; each figure 
 """
 
 import os
-import statistics
-import subprocess
 import sys
-import time
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,6 +14,7 @@ import numpy as np
 import table_looks
 import trackpy
 from table_worlds import Table, box
+from timing import BUTFOR, in_turn, timed
 
 import butfor
 from butfor.files.video import Video
@@ -24,39 +22,9 @@ from butfor.vision.background import clear_backdrop
 from butfor.vision.survey import survey
 from butfor.vision.tracking import track
 
-RUNS = 5
-BUTFOR = str(Path(sys.executable).with_name("butfor"))
 DECODE = (
     "import av, sys\nfor f in av.open(sys.argv[1]).decode(video=0): f.to_ndarray(format='rgb24')"
 )
-# A child inherits its parent's peak memory, so a small process in between starts and measures it.
-MEASURE = """import os, sys, time
-start = time.perf_counter()
-quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
-_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ,
-file_actions=quiet), 0)
-print(status, time.perf_counter() - start, usage.ru_maxrss / 1024)"""
-
-
-def in_turn(*commands):
-    """Each command's median seconds and peak megabytes, after one run to warm up."""
-    runs = []
-    for command in commands * (RUNS + 1):
-        report = subprocess.check_output([sys.executable, "-c", MEASURE, *map(str, command)])
-        status, *figures = map(float, report.split())
-        if status:
-            raise SystemExit(f"failed: {command}")
-        runs.append(figures)
-    return np.median(np.reshape(runs, (RUNS + 1, len(commands), 2))[1:], axis=0)
-
-
-def timed(work, runs=RUNS):
-    seconds = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        result = work()
-        seconds.append(time.perf_counter() - start)
-    return statistics.median(seconds), result
 
 
 def time_why(name, clip, zone, target):

@@ -44,6 +44,11 @@ def test_shapes_overlap_exactly_when_the_engine_says_so():
     assert 100 < overlaps < 300
 
 
+@pytest.mark.parametrize("shape", [Shape.box(2, 5), Shape.regular(3, 2)])
+def test_inertia_is_the_engine_s(shape):
+    assert shape.inertia == pytest.approx(pymunk.moment_for_poly(1, shape.pairs))
+
+
 @pytest.mark.parametrize("name", PALETTE)
 def test_palette_colours_have_their_own_names(name):
     assert colour_name(PALETTE[name]) == name

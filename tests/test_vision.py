@@ -29,7 +29,7 @@ def errors(tracks, truth):
 
 def follow(scene, folder, rate=30):
     tracks, patches = watch(open_video(as_video(scene, folder, rate)))
-    return tracks, errors(tracks, simulate(scene).centres[:: round(scene.rate / rate)]), patches
+    return tracks, errors(tracks, simulate(scene).centres[: -1 : round(scene.rate / rate)]), patches
 
 
 @pytest.mark.parametrize("count", [1, 2, 7, 15, 16, 29])
@@ -88,7 +88,9 @@ def test_shapes_sizes_and_turning(tmp_path):
     assert np.nanmedian(error, axis=0).max() < 0.5
     for column, thing in enumerate(tracks.things):
         turned = tracks.angles[-1, column] - tracks.angles[0, column]
-        assert turned == pytest.approx(0 if thing.shape.is_disc else 6, abs=0.2)
+        assert turned == pytest.approx(
+            0 if thing.shape.is_disc else 1.5 * tracks.times[-1], abs=0.2
+        )
 
 
 def test_walls_and_obstacles_are_placed_to_a_fraction_of_a_pixel(tmp_path):

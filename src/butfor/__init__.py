@@ -8,15 +8,28 @@ from importlib import import_module
 
 TYPE_CHECKING = False  # importing `typing` would slow `butfor --help`
 if TYPE_CHECKING:
+    from butfor.api.datasets import build_carve, load_dataset
     from butfor.api.demo import demo
     from butfor.api.inputs import Clip
     from butfor.api.questions import events, what_if, why
     from butfor.core.answers import Cause, Explanation, Happenings, WhatIf
     from butfor.core.errors import InputError
     from butfor.core.events import Event
+    from butfor.datasets.carve.dataset import Carve
 
 __version__ = "0.1.0"
+_HOMES = {
+    "api.datasets": ("build_carve", "load_dataset"),
+    "api.demo": ("demo",),
+    "api.inputs": ("Clip",),
+    "api.questions": ("events", "what_if", "why"),
+    "core.answers": ("Cause", "Explanation", "Happenings", "WhatIf"),
+    "core.errors": ("InputError",),
+    "core.events": ("Event",),
+    "datasets.carve.dataset": ("Carve",),
+}
 __all__ = [
+    "Carve",
     "Cause",
     "Clip",
     "Event",
@@ -24,20 +37,20 @@ __all__ = [
     "Happenings",
     "InputError",
     "WhatIf",
+    "build_carve",
     "demo",
     "events",
+    "load_dataset",
     "what_if",
     "why",
 ]
 
-_HOMES = ("core.errors", "core.events", "core.answers", "api.inputs", "api.questions", "api.demo")
-
 
 def __getattr__(name: str) -> object:
     """Names load on first use, so that importing the package loads no library."""
-    for home in _HOMES if name in __all__ else ():
-        if value := getattr(import_module(f"butfor.{home}"), name, None):
-            return value
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"butfor.{home}"), name)
     raise AttributeError(f"module 'butfor' has no attribute {name!r}")
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from butfor.api.inputs import Clip, Source, Zones
 from butfor.causes import explain
-from butfor.causes.replays import ReplayWorld
+from butfor.causes.replays import Replays, ReplayWorld
 from butfor.causes.targets import last_notable, parse_target
 from butfor.causes.words import object_meant
 from butfor.core.answers import Explanation, Happenings, Outcome, WhatIf
@@ -55,7 +55,7 @@ def why(
         )
     if clip.ensemble is None:
         return replace(answer, target=explain.outcome_of(episode, asked), notes=notes)
-    answer = explain.explain(ReplayWorld(episode, clip.ensemble, asked), asked)
+    answer = explain.explain(ReplayWorld(Replays(episode, clip.ensemble), asked), asked)
     return replace(answer, notes=notes + answer.notes)
 
 
@@ -86,7 +86,8 @@ def what_if(
     if clip.ensemble is None:
         return replace(answer, target=explain.outcome_of(episode, asked) if asked else None)
     return replace(
-        explain.what_if(ReplayWorld(episode, clip.ensemble, asked), gone), notes=answer.notes
+        explain.what_if(ReplayWorld(Replays(episode, clip.ensemble), asked), gone),
+        notes=answer.notes,
     )
 
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import statistics
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple, Protocol
 
 ROUNDS = (24, 64, 128)  # runs; the next round is made only while the answer is unsettled
 FEWEST_RUNS = 5  # with a faithful control
-ENOUGH_RUNS = 16
+ENOUGH = 3 / 8  # of the last round: this many counted runs will do, even if they disagree
 SETTLED = 0.1  # a share of runs this close to none or all needs no more of them
 SHIFT = 0.25  # seconds by which a time must change to be hastened or delayed
 DISTRUST = 0.25  # how far toward one half a probability moves when no control is faithful
@@ -95,17 +96,15 @@ class Effect:
         return None
 
 
-def effect_of(world: World, without: Removal) -> Effect:
+def effect_of(world: World, without: Removal, rounds: Sequence[int] = ROUNDS) -> Effect:
+    """Runs are added in ``rounds`` while too few controls are faithful, or the runs disagree."""
     trials: list[Trial] = []
-    for size in ROUNDS:
+    for size in rounds:
         trials += [world.trial(without, run) for run in range(len(trials), size)]
         effect = Effect(without, tuple(trials))
-        runs = len(effect.counted)
-        if sum(trial.doubt is not None for trial in trials) > size / 2:
-            break
-        if runs >= 2 * ROUNDS[0] or (
-            runs >= ENOUGH_RUNS and min(effect.changed, runs - effect.changed) <= SETTLED * runs
-        ):
+        runs, changed = len(effect.counted), effect.changed
+        agreed = 3 * runs >= 2 * rounds[0] and min(changed, runs - changed) <= SETTLED * runs
+        if agreed or runs >= ENOUGH * rounds[-1] or 2 * sum(bool(t.doubt) for t in trials) > size:
             break
     return effect
 

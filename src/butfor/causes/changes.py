@@ -16,19 +16,26 @@ from butfor.core.events import ODDITIES, Event, Timeline
 MOST_RUNS = 24
 
 
-def unmatched(ours: Timeline, theirs: Timeline) -> tuple[list[Event], list[Event]]:
-    """The events of each with no counterpart in the other. Like events pair off nearest first."""
+def counterparts(ours: Timeline, theirs: Timeline) -> list[tuple[Event, Event]]:
+    """Like events of two timelines, paired off nearest in time first."""
     by_key: dict[tuple[str, ...], list[Event]] = {}
     for event in theirs:
         by_key.setdefault(event.key, []).append(event)
-    pairs = sorted(
-        (abs(a.start - b.start), a.id, b.id) for a in ours for b in by_key.get(a.key, ())
-    )
-    left, right = {event.id: event for event in ours}, {event.id: event for event in theirs}
-    for _, one, other in pairs:
-        if one in left and other in right:
-            del left[one], right[other]
-    return list(left.values()), list(right.values())
+    offers = [(one, other) for one in ours for other in by_key.get(one.key, ())]
+    pairs: dict[int, tuple[Event, Event]] = {}
+    taken = set()
+    for one, other in sorted(offers, key=lambda pair: abs(pair[0].start - pair[1].start)):
+        if one.id not in pairs and other.id not in taken:
+            pairs[one.id] = one, other
+            taken.add(other.id)
+    return list(pairs.values())
+
+
+def unmatched(ours: Timeline, theirs: Timeline) -> tuple[list[Event], list[Event]]:
+    """The events of each with no counterpart in the other."""
+    pairs = counterparts(ours, theirs)
+    left, right = ({pair[side].id for pair in pairs} for side in (0, 1))
+    return [e for e in ours if e.id not in left], [e for e in theirs if e.id not in right]
 
 
 def changes_of(world: ReplayWorld, effect: Effect) -> tuple[list[Change], list[Change]]:

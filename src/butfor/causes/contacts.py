@@ -59,18 +59,7 @@ class Stage:
         frame: float,
     ) -> None:
         self.things, self.courses, self.fixed, self.frame = things, courses, fixed, frame
-        boxes = [shape.placed(0j) for shape in fixed]
-        self._boxes = np.array(
-            [
-                (
-                    b.real.min() - s.radius,
-                    b.imag.min() - s.radius,
-                    b.real.max() + s.radius,
-                    b.imag.max() + s.radius,
-                )
-                for b, s in zip(boxes, fixed, strict=True)
-            ]
-        ).reshape(-1, 4)
+        self._boxes = np.array([shape.bounds for shape in fixed]).reshape(-1, 4)
 
     def gaps(self, body: int, other: int, times: Floats, shift: complex = 0j) -> Floats:
         """``shift`` displaces ``body``."""

@@ -5,19 +5,16 @@ from __future__ import annotations
 import statistics
 from dataclasses import replace
 
-import numpy as np
-
 from butfor.causes.butfor import Effect, effect_of, effects_of
 from butfor.causes.changes import changes_of
 from butfor.causes.episode import Episode
 from butfor.causes.replays import ReplayWorld, unexplained
 from butfor.causes.targets import Target
-from butfor.causes.triggers import chain_from, meetings_of
+from butfor.causes.triggers import chain_from, decisive_meeting, meetings_of
 from butfor.core.answers import Cause, Explanation, Outcome, WhatIf
 from butfor.core.events import Event
 
 TOO_CLOSE = 0.3  # a removal at least this likely to matter is not cleared
-TRIGGER_RUNS = 5
 
 
 def outcome_of(episode: Episode, target: Target) -> Outcome:
@@ -203,10 +200,7 @@ def _story(
     meetings = [
         meeting for meeting in meetings if world.seen is None or meeting.start <= world.seen
     ]
-    trigger = next(
-        (m for m in meetings[:-1] if _too_late(world, effect, m)),
-        meetings[-1] if meetings else None,
-    )
+    trigger = decisive_meeting(world, effect, meetings)
     gained = [change.event for change in changes_of(world, effect)[1]]
     instead = next((event for event in gained if target.fits(event, episode.cast)), None)
     until = world.seen if world.seen is not None else instead.start if instead else episode.end
@@ -225,11 +219,3 @@ def _story(
         events.append(replace(event, id=len(events) + 1, prevented=True))
         chain.append(events[-1])
     return trigger, chain + ending
-
-
-def _too_late(world: ReplayWorld, effect: Effect, meeting: Event) -> bool:
-    """Whether taking the cause away just after ``meeting`` leaves the outcome as it was."""
-    step = int(np.searchsorted(world.episode.record.times, meeting.parted)) + 1
-    runs = [run for run, trial in enumerate(effect.trials) if trial.faithful][:TRIGGER_RUNS]
-    trials = [world.judge(world.arms(dict.fromkeys(effect.without, step), run)) for run in runs]
-    return 2 * sum(trial.changed for trial in trials) < len(trials)

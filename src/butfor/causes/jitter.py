@@ -16,20 +16,21 @@ JITTER = 0.001  # of the scene's larger side: the standard deviation of a nudge
 class Jittered:
     method = "scene"
 
-    def __init__(self, scene: Scene, seed: int = 0) -> None:
-        self._scene, self._seed = scene, seed
+    def __init__(self, scene: Scene, seed: int = 0, exact_first: bool = True) -> None:
+        """With ``exact_first``, member 0 is the scene itself."""
+        self._scene, self._seed, self._exact_first = scene, seed, exact_first
+
+    def scene(self, index: int) -> Scene:
+        scene = self._scene
+        if self._exact_first and not index:
+            return scene
+        random = np.random.default_rng([self._seed, index])
+        nudges = random.normal(0, JITTER * max(scene.size), (len(scene.bodies), 2)) @ [1, 1j]
+        moved = zip(scene.bodies, nudges.tolist(), strict=True)
+        return replace(scene, bodies=tuple(replace(b, at=b.at + nudge) for b, nudge in moved))
 
     def member(self, index: int) -> Member:
-        """Member 0 is the scene itself."""
-        scene = self._scene
-        if index:
-            random = np.random.default_rng([self._seed, index])
-            nudges = random.normal(0, JITTER * max(scene.size), (len(scene.bodies), 2)) @ [1, 1j]
-            bodies = (
-                replace(body, at=body.at + nudge)
-                for body, nudge in zip(scene.bodies, nudges.tolist(), strict=True)
-            )
-            scene = replace(scene, bodies=tuple(bodies))
+        scene = self.scene(index)
         return Member(scene, simulate(scene, scene.duration + OVERRUN))
 
     def summary(self) -> None:

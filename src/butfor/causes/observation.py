@@ -17,7 +17,6 @@ from butfor.causes.unseen_walls import unseen_walls
 from butfor.core.arrays import Floats, as_xy
 from butfor.core.errors import CannotTellError
 from butfor.core.limits import MAX_FIXED_PARTS, MAX_SAMPLES
-from butfor.core.shapes import Shape
 from butfor.core.things import Fixed, Patch, Thing, Zone
 from butfor.core.tracks import Tracks
 from butfor.physics.record import ANGLE, CENTRE, SPIN, VELOCITY, Contact, Record, joined
@@ -150,16 +149,9 @@ def _stage(
     posts, spots = not_objects(stage, touches, fixed)
     for group, body in enumerate(posts, len(patches or ())):
         thing, course = things[body], courses[body]
-        corners = thing.shape.placed(complex(np.mean(course.knots[1])), float(course.angles[0]))
+        shape = thing.shape.moved(complex(np.mean(course.knots[1])), float(course.angles[0]))
         name = thing.name.replace(thing.shape.noun, "post")
-        fixed.append(
-            Fixed(
-                name,
-                Shape(tuple(corners.tolist()), thing.shape.radius),
-                thing.colour or (0, 0, 0),
-                group=group,
-            )
-        )
+        fixed.append(Fixed(name, shape, thing.colour or (0, 0, 0), group=group))
     kept = [body for body in range(len(things)) if body not in posts + spots] or list(
         range(len(things))
     )

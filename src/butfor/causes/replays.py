@@ -27,17 +27,16 @@ class Arms(NamedTuple):
     control: Replay
 
 
-class ReplayWorld:
-    def __init__(self, episode: Episode, ensemble: Ensemble, target: Target | None) -> None:
-        self.episode, self.ensemble, self.target = episode, ensemble, target
-        time = target.time_in(episode.record, episode.cast) if target else None
-        self.seen = time if time is not None and time <= episode.end else None
-        """When the target happened in the clip."""
+class Replays:
+    """An ensemble's replays, kept for every question that needs them."""
+
+    def __init__(self, episode: Episode, ensemble: Ensemble, paired: bool = True) -> None:
+        """Unless ``paired``, a run's control is its member's own record: half the work, and enough
+        for simulated records whose target is known to survive a nudge."""
+        self.episode, self.ensemble, self._paired = episode, ensemble, paired
         self._members: dict[int, Member] = {}
         self._replays: dict[object, Replay] = {}
         self._room = CACHED_BYTES / episode.record.states.nbytes
-        self.coming = None if self.seen is not None else self.time_in(self.member(0).record)
-        """When it is on course to happen, after the clip ends."""
 
     def member(self, run: int) -> Member:
         member = self._members.get(run) or self.ensemble.member(run)
@@ -48,7 +47,7 @@ class ReplayWorld:
     def arms(self, without: Mapping[int, int], run: int) -> Arms:
         """``without`` gives the step at which each body goes."""
         removed = self._replay(run, without, {})
-        return Arms(removed, self._replay(run, {}, removed.handovers))
+        return Arms(removed, self._replay(run, {}, removed.handovers if self._paired else {}))
 
     def _replay(self, run: int, without: Mapping[int, int], handovers: Mapping[int, int]) -> Replay:
         key = run, frozenset(without.items()), frozenset(handovers.items())
@@ -62,6 +61,17 @@ class ReplayWorld:
         if len(self._replays) < self._room:
             self._replays[key] = result
         return result
+
+
+class ReplayWorld:
+    def __init__(self, replays: Replays, target: Target | None) -> None:
+        self.episode, self.ensemble, self.target = replays.episode, replays.ensemble, target
+        self.arms = replays.arms
+        time = self.time_in(self.episode.record)
+        self.seen = time if time is not None and time <= self.episode.end else None
+        """When the target happened in the clip."""
+        self.coming = None if self.seen is not None else self.time_in(replays.member(0).record)
+        """When it is on course to happen, after the clip ends."""
 
     def trial(self, without: Removal, run: int) -> Trial:
         trial = self.judge(self.arms(dict.fromkeys(without, 0), run))

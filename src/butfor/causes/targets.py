@@ -57,12 +57,13 @@ class Target:
             )
             steps = [float(away.argmax())] if away.any() else []
         else:
-            ours = (
+            others = cast.indices(self.partners)
+            ours = [
                 c
                 for c in record.contacts
-                if self.main in (c.body, c.other)
-                and cast.name(c.body + c.other - self.main) in self.partners
-            )
+                if (c.body == self.main and c.other in others)
+                or (c.other == self.main and c.body in others)
+            ]
             meetings = cast.meetings(ours)
             steps = [
                 c.hit - 0.5 for c in meetings if not cast.was_there(c) or self.kind != "collision"
@@ -92,7 +93,7 @@ def last_notable(episode: Episode) -> Target:
             "nothing hits anything or enters a zone, so there is no event to explain; name a "
             "target in words, or a zone"
         )
-    return _of_event(events[-1], episode)
+    return target_of(events[-1], episode)
 
 
 def parse_target(target: str | int, episode: Episode) -> Target:
@@ -109,7 +110,7 @@ def parse_target(target: str | int, episode: Episode) -> Target:
             event for event in timeline if words_of(text) and words_of(text) <= words_of(event.text)
         ]
     if len(found) == 1:
-        return _of_event(found[0], episode)
+        return target_of(found[0], episode)
     listed = choices(
         f"{event.id} ({event.text} at {event.start:.2f} s)" for event in found or timeline
     )
@@ -132,7 +133,7 @@ def _events_at(text: str, episode: Episode) -> list[Event]:
     ]
 
 
-def _of_event(event: Event, episode: Episode) -> Target:
+def target_of(event: Event, episode: Episode) -> Target:
     if event.kind in ODDITIES:
         raise CannotTellError(f"at {event.start:.2f} s {event.text}; its cause is not in view")
     starts = [other.start for other in episode.timeline if other.key == event.key]

@@ -33,17 +33,25 @@ class Cast:
     def name(self, index: int) -> str:
         return self.things[index].name if index >= 0 else self.fixed[~index].name
 
+    def indices(self, names: Iterable[str]) -> set[int]:
+        return {index for name in names for index in self._indices[name]}
+
     @cached_property
-    def _wholes(self) -> dict[int, int]:
-        firsts: dict[str, int] = {}
-        return {
-            ~index: firsts.setdefault(part.name, ~index) for index, part in enumerate(self.fixed)
-        }
+    def _indices(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for index in range(-len(self.fixed), len(self.things)):
+            found.setdefault(self.name(index), []).append(index)
+        return found
 
     def meetings(self, contacts: Iterable[Contact]) -> tuple[Contact, ...]:
         """``contacts`` as people count them: a rattle, or a slide over two parts of a wall, is
         one."""
-        whole = [c._replace(other=self._wholes[c.other]) if c.other < 0 else c for c in contacts]
+        whole = (
+            c
+            if c.other >= 0
+            else Contact(c.hit, c.last, c.body, self._indices[self.name(c.other)][-1], c.first)
+            for c in contacts
+        )
         return joined(whole, max(1, round(REJOIN * self.rate)))
 
     def was_there(self, contact: Contact) -> bool:

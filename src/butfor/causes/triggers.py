@@ -4,8 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+import numpy as np
+
+from butfor.causes.butfor import Effect
+from butfor.causes.replays import ReplayWorld
 from butfor.core.events import CONTACTS, Event, Timeline
 
+TRIGGER_RUNS = 5
 TOGETHER = 0.04  # seconds; contacts this close pass an impulse on in either order
 
 
@@ -66,3 +71,14 @@ def chain_from(
         if event is trigger:
             return list(dict.fromkeys(chain))
         carrier, until = source, since
+
+
+def decisive_meeting(world: ReplayWorld, effect: Effect, meetings: list[Event]) -> Event | None:
+    """The first of a cause's ``meetings`` after which taking it away comes too late."""
+    runs = [run for run, trial in enumerate(effect.trials) if trial.faithful][:TRIGGER_RUNS]
+    for meeting in meetings[:-1]:
+        step = int(np.searchsorted(world.episode.record.times, meeting.parted)) + 1
+        trials = [world.judge(world.arms(dict.fromkeys(effect.without, step), run)) for run in runs]
+        if 2 * sum(trial.changed for trial in trials) < len(trials):
+            return meeting
+    return meetings[-1] if meetings else None

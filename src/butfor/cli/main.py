@@ -11,10 +11,10 @@ import sys
 from typing import NoReturn
 
 import butfor
-from butfor.cli import demo, events, what_if, why
+from butfor.cli import build, demo, events, what_if, why
 from butfor.core.errors import InputError
 
-COMMANDS = {"demo": demo, "events": events, "why": why, "what-if": what_if}
+COMMANDS = {"demo": demo, "events": events, "why": why, "what-if": what_if, "build": build}
 
 
 class _Parser(argparse.ArgumentParser):

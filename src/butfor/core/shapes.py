@@ -56,6 +56,22 @@ class Shape:
         """The radius of a disc of the same area: the length that thresholds scale with."""
         return math.sqrt(self.area / math.pi)
 
+    @cached_property
+    def inertia(self) -> float:
+        """The moment about the origin for a unit of mass, of a disc or a sharp polygon."""
+        if self.is_disc:
+            return self.radius**2 / 2
+        slices = (
+            (a.conjugate() * b).imag * (abs(a) ** 2 + (a.conjugate() * b).real + abs(b) ** 2)
+            for a, b in sides_of(self.corners)
+        )
+        return sum(slices) / (12 * signed_area(self.corners))
+
+    @cached_property
+    def pairs(self) -> list[tuple[float, float]]:
+        """The corners as (x, y)."""
+        return [(corner.real, corner.imag) for corner in self.corners]
+
     @property
     def noun(self) -> str:
         """What people call it."""
@@ -63,6 +79,28 @@ class Shape:
         if len(lengths) == 4 and max(lengths) < 1.2 * min(lengths):
             return "cube"
         return {1: "ball", 3: "triangle"}.get(len(lengths), "block")
+
+    @cached_property
+    def bounds(self) -> tuple[float, float, float, float]:
+        """Left, top, right and bottom."""
+        xs, ys = zip(*self.pairs, strict=True)
+        return (
+            min(xs) - self.radius,
+            min(ys) - self.radius,
+            max(xs) + self.radius,
+            max(ys) + self.radius,
+        )
+
+    def moved(self, at: complex, angle: float = 0.0) -> Shape:
+        turn = cmath.rect(1, angle)
+        return Shape(tuple(at + turn * corner for corner in self.corners), self.radius)
+
+    def nearer_than(self, other: Shape, distance: float) -> bool:
+        """Whether the gap between two shapes that are in place is less than ``distance``."""
+        (left, top, right, bottom), (x0, y0, x1, y1) = self.bounds, other.bounds
+        if max(x0 - right, left - x1, y0 - bottom, top - y1) >= distance:
+            return False
+        return bool(gap(self, np.array(self.corners), other, np.array(other.corners)) < distance)
 
     def placed(self, at: Points | complex, angle: Floats | float = 0.0) -> Points:
         """The corners at each pose: (..., corners)."""

@@ -164,6 +164,7 @@ def write_video(path: Path, frames: Iterable[Image], rate: float, quality: int =
         options = {"crf": str(quality), "preset": "veryfast"}
         stream = container.add_stream("libx264", Fraction(rate).limit_denominator(1001), options)
         stream.height, stream.width = first.shape[:2]
+        stream.thread_count = 1  # x264's output depends on its number of threads
         for pixels in chain([first], frames):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
         container.mux(stream.encode())

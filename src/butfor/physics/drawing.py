@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
+from itertools import compress
 
 import cv2
 import numpy as np
@@ -10,11 +12,12 @@ import numpy as np
 from butfor.core.arrays import Image, Points, as_xy
 from butfor.core.colours import PALETTE, RGB
 from butfor.core.shapes import Shape
-from butfor.physics.record import ANGLE, Record
+from butfor.physics.record import ANGLE, Record, centres_of
 from butfor.physics.scene import Scene
 
 FLOOR: RGB = (255, 255, 255)
-ZONE: RGB = (255, 225, 160)
+ZONE: RGB = (228, 228, 228)
+BLOCK = 512  # frames whose outlines are placed at once
 SHIFT = 6  # bits of sub-pixel precision
 FEATHER = 0.6  # pixels by which OpenCV's smooth edges spill past a shape
 
@@ -32,35 +35,43 @@ def draw(
         )
         background[top:bottom, left:right] = ZONE
     for part in scene.fixed:
-        _paint(background, part.shape, part.shape.placed(0j), scale, part.colour)
-    centres = record.centres
-    for step in np.arange(0, len(centres) - 1 + 1e-6, scene.rate / rate):
-        low = min(int(step), len(centres) - 2)
-        weights = np.array([low + 1 - step, step - low])
-        at, angles = (
-            weights @ centres[low : low + 2],
-            weights @ record.states[low : low + 2, :, ANGLE],
-        )
-        frame = background.copy()
-        for thing, centre, angle in zip(scene.things, at, angles, strict=True):
-            if abs(centre) * scale < 2**20:  # false where absent, too
-                colour = thing.colour or PALETTE["gray"]
-                _paint(frame, thing.shape, thing.shape.placed(centre, angle), scale, colour)
-        yield frame
+        outline = _fixed_point(_outline(part.shape, scale))
+        cv2.fillConvexPoly(background, outline, part.colour, cv2.LINE_AA, SHIFT)
+    outlines = [_outline(thing.shape, scale) for thing in scene.things]
+    colours = [thing.colour or PALETTE["gray"] for thing in scene.things]
+    steps = np.arange(0, len(record.times) - 1 - 1e-6, scene.rate / rate)
+    for block in np.array_split(steps, len(steps) // BLOCK + 1):
+        low, share = block.astype(int), (block % 1)[:, None, None]
+        states = record.states[low] * (1 - share) + record.states[low + 1] * share
+        centres, turns = centres_of(states) * scale, np.exp(1j * states[..., ANGLE])
+        shown = np.abs(centres) < 2**20  # false where absent, too
+        placed = [
+            _fixed_point(
+                np.where(shown[:, [body]], centres[:, [body]] + turns[:, [body]] * outline, 0)
+            )
+            for body, outline in enumerate(outlines)
+        ]
+        for index, visible in enumerate(shown.tolist()):
+            frame = background.copy()
+            for corners, colour in compress(zip(placed, colours, strict=True), visible):
+                cv2.fillConvexPoly(frame, corners[index], colour, cv2.LINE_AA, SHIFT)
+            yield frame
 
 
-def _paint(image: Image, shape: Shape, corners: Points, scale: float, colour: RGB) -> None:
-    def fixed_point(points: Points) -> Image:
-        return np.asarray(((as_xy(points) - 0.5) * 2**SHIFT).round(), np.int32)
-
-    corners = corners * scale
+def _outline(shape: Shape, scale: float) -> Points:
+    """The shape as a convex polygon in pixels, drawn in by what smooth edges add."""
+    corners = np.array(shape.corners) * scale
     if len(corners) <= 2:
-        radius = max(shape.radius * scale - FEATHER, 0.5)
-        circle = radius * np.exp(2j * np.pi * np.arange(64) / 64)
-        outline = cv2.convexHull(fixed_point((corners[:, None] + circle).ravel()))
-    else:
-        inward = 1j * np.exp(1j * np.angle(np.roll(corners, -1) - corners))
-        before = np.roll(inward, 1)
-        mitre = (inward + before) / np.maximum(1 + (inward * before.conj()).real, 0.1)
-        outline = fixed_point(corners + FEATHER * mitre)
-    cv2.fillConvexPoly(image, outline, colour, cv2.LINE_AA, SHIFT)
+        radius = max(shape.radius * scale - FEATHER, 0.3)
+        half = int(4 * math.sqrt(radius)) + 2  # sides that stray under a tenth of a pixel
+        turn = np.angle(corners[-1] - corners[0]) + np.pi * (np.arange(half + 1) / half - 0.5)
+        arc = radius * np.exp(1j * turn)[: half + len(corners) - 1]
+        return np.concatenate([corners[-1] + arc, corners[0] - arc])
+    inward = 1j * np.exp(1j * np.angle(np.roll(corners, -1) - corners))
+    before = np.roll(inward, 1)
+    mitre = (inward + before) / np.maximum(1 + (inward * before.conj()).real, 0.1)
+    return np.asarray(corners + FEATHER * mitre)
+
+
+def _fixed_point(points: Points) -> Image:
+    return np.asarray(((as_xy(points) - 0.5) * 2**SHIFT).round(), np.int32)

@@ -1,17 +1,17 @@
 """pymunk, stepping some of a scene's bodies and recording states and contacts.
 
-The loop calls pymunk's C layer itself, which costs a third of the Python wrappers. This is the
-only module that does, and the reason why pymunk's minor version is pinned.
+A replay is a few hundred steps of a few bodies, so pymunk's Python wrappers would cost more than
+the physics. This module, alone, calls the C layer under them; that is why pymunk's minor version
+is pinned.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
-import pymunk
 from pymunk._chipmunk_cffi import ffi, lib
 
 from butfor.core.arrays import Floats
@@ -22,56 +22,87 @@ from butfor.physics.scene import Body, Scene
 
 SLOP = 0.01  # of the smallest object's reach: the overlap left alone, so resting contacts persist
 _STATE = lib.ANGLE | lib.POSITION | lib.VELOCITY | lib.ANGULAR_VELOCITY
+_ID_BYTES = ffi.sizeof("uintptr_t")
+_SIGNED: Literal["q", "i"] = "q" if _ID_BYTES == 8 else "i"
 _GET_PAIR = ffi.addressof(lib, "pmSpaceArbiterIteratorFuncBatched")
 
 
 class Engine:
-    """A space that holds the ``active`` bodies, starting from (active, 6) ``states``."""
+    """A space with a scene's fixed parts, and the bodies that have been added to it."""
 
-    def __init__(self, scene: Scene, active: Sequence[int], states: Floats) -> None:
+    def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        self._space = space = pymunk.Space()
-        space.gravity = (0, scene.gravity)
-        space.damping = math.exp(-scene.drag)
-        space.collision_slop = SLOP * min(body.thing.shape.reach for body in scene.bodies)
-        self._index: dict[int, int] = {}
+        self._space = space = lib.cpSpaceNew()
+        self._floats, self._ints = lib.pmFloatArrayNew(0), lib.pmIntArrayNew(0)
+        self._owned: list[tuple[Any, Any]] = []
+        self._bodies: list[Any] = []
+        self._shapes: list[Any] = []
+        self._latest: list[list[float]] = []
+        lib.cpSpaceSetGravity(space, (0, scene.gravity))
+        lib.cpSpaceSetDamping(space, math.exp(-scene.drag))
+        lib.cpSpaceSetCollisionSlop(space, SLOP * min(b.thing.shape.reach for b in scene.bodies))
+        lib.cpSpaceSetCurrentTimeStep(space, 1 / scene.rate)
         for index, part in enumerate(scene.fixed):
             if part.solidity:
-                self._add(pymunk.Body(body_type=pymunk.Body.STATIC), part.shape, part, ~index)
-        self._bodies = [self._add_body(scene.bodies[index], index) for index in active]
-        self._place(states.tolist())
-        self._floats = ffi.gc(lib.pmFloatArrayNew(0), lib.pmFloatArrayFree)
-        self._ints = ffi.gc(lib.pmIntArrayNew(0), lib.pmIntArrayFree)
+                self._attach(lib.cpBodyNewStatic(), part.shape, part, ~index)
         self._states, self._pairs = ffi.new("pmBatchedData *"), ffi.new("pmBatchedData *")
         for batch, fields in ((self._states, _STATE), (self._pairs, lib.BODY_A_ID | lib.BODY_B_ID)):
             batch.fields, batch.floatArray, batch.intArray = fields, self._floats, self._ints
+
+    def __del__(self, lib: Any = lib) -> None:  # the module's names may be gone at exit
+        lib.cpSpaceFree(self._space)
+        for free, pointer in reversed(self._owned):
+            free(pointer)
+        lib.pmFloatArrayFree(self._floats)
+        lib.pmIntArrayFree(self._ints)
+
+    def add(self, index: int, state: list[float]) -> None:
+        """Take over one of the scene's bodies. States come back in the order of adding."""
+        source = self._scene.bodies[index]
+        shape = source.thing.shape
+        body = lib.cpBodyNew(source.mass, source.mass * shape.inertia)
+        _place(body, state)
+        self._shapes.append(self._attach(body, shape, source, index))
+        self._bodies.append(body)
+        self._latest.append(state)
+        if self._scene.braking:
+            brake = lib.cpPivotJointNew2(
+                lib.cpSpaceGetStaticBody(self._space), body, (0, 0), (0, 0)
+            )
+            self._owned.append((lib.cpConstraintFree, brake))
+            lib.cpConstraintSetMaxBias(brake, 0)
+            lib.cpConstraintSetMaxForce(brake, source.mass * self._scene.braking)
+            lib.cpSpaceAddConstraint(self._space, brake)
+
+    def rewind(self, states: list[list[float]]) -> None:
+        """Go back to earlier states, forgetting the impulses cached since."""
         self._latest = states
+        for body, shape, state in zip(self._bodies, self._shapes, states, strict=True):
+            lib.cpSpaceRemoveShape(self._space, shape)
+            _place(body, state)
+            lib.cpSpaceAddShape(self._space, shape)
 
     def run(self, first: int, steps: int) -> tuple[Floats, list[Contact]]:
-        """The (steps, active, 6) states and the contacts of the next steps, numbered from
-        ``first``."""
-        space, states, pairs, ints = self._space._space, self._states, self._pairs, self._ints
+        """The next steps' (steps, bodies, 6) states, and their contacts numbered from ``first``."""
+        space, states, pairs, ints = self._space, self._states, self._pairs, self._ints
         step, each_pair = lib.cpSpaceStep, lib.cpSpaceEachCachedArbiter
-        get_state, bodies = (
-            lib.pmSpaceBodyGetIteratorFuncBatched,
-            [body._body for body, _ in self._bodies],
-        )
+        get_state, bodies = lib.pmSpaceBodyGetIteratorFuncBatched, self._bodies
         dt, refine = 1 / self._scene.rate, self._scene.substeps > 1
-        self._floats.num = ints.num = found = 0
-        ends = []
+        self._floats.num = ints.num = 0
+        ends = [0]
         for _ in range(steps):
             step(space, dt)
             each_pair(space, _GET_PAIR, pairs)
-            if refine and ints.num > found:
-                ints.num = found
+            if refine and ints.num > ends[-1]:
+                ints.num = ends[-1]
                 self._redo_finely()
-            found = ints.num
-            ends.append(found)
+            ends.append(ints.num)
             for body in bodies:
                 get_state(body, states)
-        recorded = _copy(self._floats, np.float64).reshape(steps, -1, 6)
-        self._latest = recorded[-1]
-        return recorded, self._contacts(first, ends) if found else []
+        recorded = np.frombuffer(ffi.buffer(self._floats.arr, 48 * steps * len(bodies))).copy()
+        recorded = recorded.reshape(steps, -1, 6)
+        self._latest = recorded[-1].tolist()
+        return recorded, self._contacts(first, ends) if ends[-1] else []
 
     def _redo_finely(self) -> None:
         """Take back the step just made, and make it in substeps: pymunk finds a contact only
@@ -79,13 +110,9 @@ class Engine:
         width, floats = 6 * len(self._bodies), self._floats
         if floats.num:
             flat = ffi.unpack(floats.arr + floats.num - width, width)
-            self._place([flat[at : at + 6] for at in range(0, width, 6)])
-        else:
-            self._place(self._latest.tolist())
-        space, dt, substeps = self._space._space, 1 / self._scene.rate, self._scene.substeps
-        for _, shape in self._bodies:  # drops the impulses cached from the step taken back
-            lib.cpSpaceRemoveShape(space, shape._shape)
-            lib.cpSpaceAddShape(space, shape._shape)
+            self._latest = [flat[at : at + 6] for at in range(0, width, 6)]
+        self.rewind(self._latest)
+        space, dt, substeps = self._space, 1 / self._scene.rate, self._scene.substeps
         # pymunk scales cached impulses by the ratio of step lengths, but not its count of them.
         lib.cpSpaceSetCurrentTimeStep(space, dt / substeps)
         for _ in range(substeps):
@@ -93,79 +120,60 @@ class Engine:
             lib.cpSpaceEachCachedArbiter(space, _GET_PAIR, self._pairs)
         lib.cpSpaceSetCurrentTimeStep(space, dt)
 
-    def _place(self, states: list[list[float]]) -> None:
-        for (body, _), (angle, x, y, vx, vy, spin) in zip(self._bodies, states, strict=True):
-            raw = body._body
-            lib.cpBodyUpdatePosition(raw, 0.0)  # forgets any push out of an overlap
-            lib.cpBodySetAngle(raw, angle)
-            lib.cpBodySetPosition(raw, (x, y))
-            lib.cpBodySetVelocity(raw, (vx, vy))
-            lib.cpBodySetAngularVelocity(raw, spin)
-
     def _contacts(self, first: int, ends: list[int]) -> list[Contact]:
-        ids = sorted(self._index)
-        sides = np.searchsorted(np.array(ids, np.uintp), _copy(self._ints, np.uintp))
-        steps = np.searchsorted(ends, np.arange(0, len(sides), 2), side="right")
-        keys = sides[::2] * len(ids) + sides[1::2]
-        order = np.argsort(keys, kind="stable")
-        keys, steps = keys[order], steps[order] + first
-        breaks = np.ones(len(keys) + 1, bool)
-        breaks[1:-1] = (keys[1:] != keys[:-1]) | (steps[1:] - steps[:-1] > 1)
-        starts, stops = breaks[:-1], breaks[1:]
-        contacts = []
-        for key, hit, last in zip(
-            keys[starts].tolist(), steps[starts].tolist(), steps[stops].tolist(), strict=True
-        ):
-            low, high = sorted(self._index[ids[side]] for side in divmod(key, len(ids)))
-            body, other = (low, high) if low >= 0 else (high, low)
-            contacts.append(Contact(hit, last, body, other, hit))
+        """Contacts change seldom, so only the steps whose list of pairs differs are read."""
+        raw = ffi.buffer(self._ints.arr, _ID_BYTES * ends[-1])[:]
+        contacts: list[Contact] = []
+        since: dict[tuple[int, int], int] = {}
+        before, start = b"", 0
+        for step, end in enumerate([*ends[1:], ends[-1]], first):
+            now, start = raw[start : _ID_BYTES * end], _ID_BYTES * end
+            if now != before:
+                before, sides = now, iter(memoryview(now).cast(_SIGNED))
+                touching = {
+                    (a, b) if b < 0 or 0 <= a < b else (b, a)
+                    for a, b in zip(sides, sides, strict=True)
+                }
+                for pair in since.keys() - touching:
+                    hit = since.pop(pair)
+                    contacts.append(Contact(hit, step - 1, *pair, hit))
+                for pair in touching:
+                    since.setdefault(pair, step)
         return contacts
 
-    def _add_body(self, source: Body, index: int) -> tuple[pymunk.Body, pymunk.Shape]:
-        shape = source.thing.shape
-        if shape.is_disc:
-            moment = source.mass * shape.radius**2 / 2
-        else:
-            moment = pymunk.moment_for_poly(source.mass, _pairs(shape), radius=shape.radius)
-        body = pymunk.Body(source.mass, moment)
-        added = self._add(body, shape, source, index)
-        if self._scene.braking:
-            brake = pymunk.PivotJoint(self._space.static_body, body, (0, 0), (0, 0))
-            brake.max_bias, brake.max_force = 0, source.mass * self._scene.braking
-            self._space.add(brake)
-        return added
-
-    def _add(
-        self, body: pymunk.Body, shape: Shape, material: Body | Fixed, index: int
-    ) -> tuple[pymunk.Body, pymunk.Shape]:
-        corners = _pairs(shape)
-        made: pymunk.Shape
-        if shape.is_disc:
-            made = pymunk.Circle(body, shape.radius, corners[0])
+    def _attach(self, body: Any, shape: Shape, material: Body | Fixed, index: int) -> Any:
+        corners = shape.pairs
+        if len(corners) == 1:
+            made = lib.cpCircleShapeNew(body, shape.radius, corners[0])
         elif len(corners) == 2:
-            made = pymunk.Segment(body, corners[0], corners[1], shape.radius)
+            made = lib.cpSegmentShapeNew(body, *corners, shape.radius)
         else:
-            made = pymunk.Poly(body, corners, radius=shape.radius)
+            made = lib.cpPolyShapeNewRaw(body, len(corners), corners, shape.radius)
+        self._owned += [(lib.cpBodyFree, body), (lib.cpShapeFree, made)]
         # pymunk multiplies the two sides' values.
-        made.elasticity, made.friction = math.sqrt(material.bounce), math.sqrt(material.friction)
-        self._space.add(body, made)
-        self._index[body.id] = index
-        return body, made
+        lib.cpShapeSetElasticity(made, math.sqrt(material.bounce))
+        lib.cpShapeSetFriction(made, math.sqrt(material.friction))
+        lib.cpBodySetUserData(body, ffi.cast("void *", index))
+        lib.cpSpaceAddBody(self._space, body)
+        lib.cpSpaceAddShape(self._space, made)
+        return made
 
 
-def _pairs(shape: Shape) -> list[tuple[float, float]]:
-    return [(corner.real, corner.imag) for corner in shape.corners]
-
-
-def _copy(array: Any, dtype: Any) -> Any:
-    return np.frombuffer(ffi.buffer(array.arr, array.num * np.dtype(dtype).itemsize), dtype).copy()
+def _place(body: Any, state: Sequence[float]) -> None:
+    angle, x, y, vx, vy, spin = state
+    lib.cpBodyUpdatePosition(body, 0.0)  # forgets any push out of an overlap
+    lib.cpBodySetAngle(body, angle)
+    lib.cpBodySetPosition(body, (x, y))
+    lib.cpBodySetVelocity(body, (vx, vy))
+    lib.cpBodySetAngularVelocity(body, spin)
 
 
 def simulate(scene: Scene, seconds: float | None = None) -> Record:
     """Run a whole scene from its start, for its duration unless ``seconds`` is given."""
     steps = max(1, round((scene.duration if seconds is None else seconds) * scene.rate))
-    start = scene.start()
-    states, contacts = Engine(scene, range(len(start)), start).run(1, steps)
-    return Record(
-        np.arange(steps + 1) / scene.rate, np.concatenate([start[None], states]), joined(contacts)
-    )
+    start, engine = scene.start(), Engine(scene)
+    for index, state in enumerate(start.tolist()):
+        engine.add(index, state)
+    states, contacts = engine.run(1, steps)
+    times = np.arange(steps + 1) / scene.rate
+    return Record(times, np.concatenate([start[None], states]), joined(contacts))

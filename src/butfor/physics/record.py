@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -66,14 +67,15 @@ def centres_of(states: Floats) -> Points:
     return states[..., CENTRE].view(np.complex128)[..., 0]
 
 
-def joined(contacts: list[Contact], gap: int = 1) -> tuple[Contact, ...]:
+def joined(contacts: Iterable[Contact], gap: int = 1) -> tuple[Contact, ...]:
     """``contacts`` in order, with those of one pair that are at most ``gap`` steps apart as one."""
     whole: list[Contact] = []
     latest: dict[tuple[int, int], int] = {}
     for contact in sorted(contacts):
         index = latest.get((contact.body, contact.other))
         if index is not None and contact.hit - whole[index].last <= gap:
-            whole[index] = whole[index]._replace(last=max(contact.last, whole[index].last))
+            hit, last, *rest = whole[index]
+            whole[index] = Contact(hit, max(contact.last, last), *rest)
         else:
             latest[contact.body, contact.other] = len(whole)
             whole.append(contact)

@@ -6,6 +6,7 @@ is in the space, so objects that the removed one never influenced drift, and loo
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -48,47 +49,52 @@ def replay(
     meetings = [contact for contact in record.contacts if contact.other >= 0]
     strayed = dict(without)  # the step from which a body no longer follows its record
     woken: dict[int, int] = {}
+    taken: dict[int, Floats] = {}
     simulated: list[Contact] = []
     due = _due(meetings, strayed, handovers or {})
     step = min(due.values(), default=end)
-    while step < end:
+    engine = Engine(scene) if step < end else None
+    while engine and step < end:
         while waking := sorted(body for body, when in due.items() if when <= step):
             for body in waking:
                 strayed[body] = woken[body] = step
-                known = step - 1 + int(np.isnan(record.states[step - 1 :, body, 0]).argmin())
-                states[step - 1, body] = (state_at or _recorded(record))(known, body)
+                known = step - 1
+                while math.isnan(record.states[known, body, 0]):  # it has only just come in
+                    known += 1
+                state = state_at(known, body) if state_at else record.states[known, body]
+                engine.add(body, state.tolist())
+                taken[body] = state
             due = _due(meetings, strayed, handovers or {})  # wakes the whole touching group
-        awake = sorted(woken)
-        engine = Engine(scene, awake, states[step - 1, awake])
-        if state_at:  # the step before stays as recorded
-            for body in (body for body, when in woken.items() if when == step):
-                states[step - 1, body] = record.states[step - 1, body]
-        asleep = [body for body in range(len(scene.bodies)) if body not in woken]
+        awake = list(woken)
+        asleep = [
+            b for b in range(len(scene.bodies)) if b not in woken and without.get(b, end) > step
+        ]
         stop, stretch = min(due.values(), default=end), FIRST_STRETCH
-        watch = any(without.get(body, end) > step for body in asleep)
         while step < stop:
-            count = min(stretch, stop - step) if watch else stop - step
+            count = min(stretch, stop - step) if asleep else stop - step
             moved, contacts = engine.run(step, count)
-            if watch:
-                count, touched = _first_touch(
-                    scene, awake, moved, asleep, states[step : step + count]
-                )
-                if touched:
-                    stop = step + count
-                    due |= dict.fromkeys(touched, stop)
+            count, touched = _first_touch(scene, awake, moved, asleep, states[step : step + count])
             states[step : step + count, awake] = moved[:count]
             step, stretch = step + count, stretch * 2
-            simulated += [c._replace(last=min(c.last, step - 1)) for c in contacts if c.hit < step]
+            if touched:
+                stop = step
+                due |= dict.fromkeys(touched, stop)
+                engine.rewind(
+                    [
+                        (taken[b] if woken[b] == step else states[step - 1, b]).tolist()
+                        for b in awake
+                    ]
+                )
+                contacts = [
+                    c._replace(last=min(c.last, step - 1)) for c in contacts if c.hit < step
+                ]
+            simulated += contacts
     kept = []
     for contact in record.contacts:
         cut = min(strayed.get(contact.body, end), strayed.get(contact.other, end))
         if contact.hit < cut:
             kept.append(contact if contact.last < cut else contact._replace(last=cut - 1))
     return Replay(Record(record.times, states, joined(kept + simulated)), woken)
-
-
-def _recorded(record: Record) -> HandOver:
-    return lambda step, body: record.states[step, body]
 
 
 def _due(
@@ -108,6 +114,8 @@ def _first_touch(
     scene: Scene, awake: list[int], moved: Floats, asleep: list[int], recorded: Floats
 ) -> tuple[int, list[int]]:
     """How many steps pass before a simulated body touches a recorded one, and which it touches."""
+    if not asleep:
+        return len(moved), []
     shapes = [body.thing.shape for body in scene.bodies]
     reach = np.array([shape.reach for shape in shapes])
     ours, theirs = centres_of(moved), centres_of(recorded)

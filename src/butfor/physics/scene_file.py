@@ -8,13 +8,14 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError
 
 from butfor.core.colours import PALETTE, RGB, parse_colour
 from butfor.core.errors import InputError
 from butfor.core.limits import MAX_FIXED_PARTS, MAX_OBJECTS, MAX_SAMPLES, within
-from butfor.core.shapes import Shape, centroid, gap, sides_of, signed_area
+from butfor.core.shapes import Shape, centroid, sides_of, signed_area
 from butfor.core.things import Fixed, Thing, Zone, name_things
+from butfor.files.schemas import Entry, first_problem
 from butfor.files.text import read_text
 from butfor.physics.scene import Body, Scene, stepping
 
@@ -29,11 +30,7 @@ ShapeName = Literal["disc", "cube", "triangle", "box", "polygon", "line"]
 Pair = tuple[Number, Number]
 
 
-class _Entry(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
-
-class _Part(_Entry):
+class _Part(Entry):
     name: Annotated[str, Field(pattern=r"\w")] | None = None
     shape: Annotated[ShapeName, BeforeValidator(lambda word: str(word).strip().lower())] = "disc"
     radius: Length | None = None
@@ -53,7 +50,7 @@ class _Object(_Part):
     mass: Length | None = None
 
 
-class _File(_Entry):
+class _File(Entry):
     butfor_scene: Literal[1]
     size: tuple[Length, Length]
     duration: Length
@@ -71,7 +68,10 @@ class _File(_Entry):
 
 
 def read_scene(path: Path) -> Scene:
-    text = read_text(path)
+    return parse_scene(read_text(path), path)
+
+
+def parse_scene(text: str, path: object = "scene") -> Scene:
     try:
         return _scene(_File.model_validate_json(text))
     except ValidationError as error:
@@ -88,10 +88,7 @@ def _problem(errors: list[Any]) -> str:
             error["type"] == "model_type" and not error["loc"]
         ):
             return f'is not a scene file, which starts with {{"butfor_scene": {VERSION}, ...'
-    error = min(errors, key=lambda error: error["type"] != "extra_forbidden")
-    where = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in error["loc"])
-    message = "unknown key" if error["type"] == "extra_forbidden" else error["msg"]
-    return f"{where[1:]}: {message}" if where else message
+    return first_problem(errors)
 
 
 def _scene(file: _File) -> Scene:
@@ -201,7 +198,7 @@ def _moving_shape(entry: _Part, where: str) -> tuple[Shape, complex]:
 
 def _fixed_shapes(entry: _Part, where: str) -> list[Shape]:
     local = _outline(entry, where)
-    corners = tuple(local.placed(complex(*entry.at), math.radians(entry.angle)).tolist())
+    corners = local.moved(complex(*entry.at), math.radians(entry.angle)).corners
     if entry.shape != "line" and _is_convex(local):
         return [Shape(corners, local.radius)]
     sides = pairwise(corners) if entry.shape == "line" else sides_of(corners)
@@ -209,15 +206,14 @@ def _fixed_shapes(entry: _Part, where: str) -> list[Shape]:
 
 
 def _check_start(bodies: list[Body], fixed: list[Fixed]) -> None:
-    placed = [(part.name, part.shape, part.shape.placed(0j)) for part in fixed]
+    placed = [(part.name, part.shape) for part in fixed]
     names = {part.name.lower() for part in fixed}
     for body in bodies:
-        name, shape = body.thing.name, body.thing.shape
+        name, shape = body.thing.name, body.thing.shape.moved(body.at, body.angle)
         if name.lower() in names:
             raise InputError(f"two things are named {name!r}")
-        corners = shape.placed(body.at, body.angle)
-        for other, outline, others in placed:
-            if gap(shape, corners, outline, others) < -DEEPEST_START * shape.girth:
+        for other, outline in placed:
+            if shape.nearer_than(outline, -DEEPEST_START * body.thing.shape.girth):
                 raise InputError(f"{name!r} starts inside {other!r}")
         names.add(name.lower())
-        placed.append((name, shape, corners))
+        placed.append((name, shape))

@@ -1,0 +1,53 @@
+"""Building and loading datasets."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from butfor.core.errors import InputError
+from butfor.core.limits import MAX_VIDEOS
+from butfor.datasets.carve.build import CarveBuild
+from butfor.datasets.carve.dataset import Carve
+from butfor.datasets.carve.layouts import choose_layouts
+from butfor.jobs.shards import run_job
+
+LABEL_SETS = {"paper": ("paper",), "robust": ("robust",), "both": ("paper", "robust")}
+
+
+def build_carve(
+    out: str | os.PathLike[str],
+    *,
+    videos: int = 10_000,
+    seed: int = 0,
+    labels: str = "both",
+    layouts: str | Path | Iterable[str | Path] = (),
+    video: bool = True,
+    full_rerun: bool = False,
+    workers: int | None = None,
+    progress: bool = False,
+) -> Carve:
+    """Build the CARVE dataset in ``out``, or resume building it.
+
+    ``layouts`` holds ``"all"``, names of built-in layouts, or TOML files of your own.
+    """
+    if not 1 <= videos <= MAX_VIDEOS:
+        raise InputError(f"videos must be from 1 to {MAX_VIDEOS:,}, not {videos:,}")
+    if seed < 0:
+        raise InputError(f"the seed must be 0 or more, not {seed}")
+    if labels not in LABEL_SETS:
+        raise InputError(f"labels {labels!r} is not one of: {', '.join(LABEL_SETS)}")
+    if full_rerun and labels == "robust":
+        raise InputError("a full rerun applies only to the paper labels")
+    chosen = choose_layouts([layouts] if isinstance(layouts, str | Path) else layouts)
+    job = CarveBuild(videos, seed, chosen, LABEL_SETS[labels], video, full_rerun)
+    for id in range(min(videos, len(chosen))):
+        job.scene_row(id)  # a layout with no room fails before the folder is tied to it
+    run_job(job, Path(out), workers, "videos" if progress else None)
+    return Carve(Path(out))
+
+
+def load_dataset(folder: str | os.PathLike[str]) -> Carve:
+    """Open a dataset that butfor built."""
+    return Carve(Path(folder))

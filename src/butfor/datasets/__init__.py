@@ -1,0 +1,1 @@
+"""Benchmarks: building and reading them."""

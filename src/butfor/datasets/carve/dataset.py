@@ -1,0 +1,129 @@
+"""A built dataset."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.dataset as ds
+
+from butfor.causes.words import object_meant
+from butfor.core.answers import SCHEMA
+from butfor.core.errors import InputError
+from butfor.datasets.carve.build import PIXELS, SUBSETS, episode_of, film
+from butfor.datasets.carve.card import MANIFEST
+from butfor.datasets.carve.tables import FORMAT, SCHEMAS, SPLITS
+from butfor.files.text import read_text
+from butfor.jobs.shards import STATE
+from butfor.physics.replay import replay
+from butfor.physics.scene import Scene
+from butfor.physics.scene_file import parse_scene
+
+
+class Carve:
+    notes: tuple[str, ...] = ()
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        if not (folder / MANIFEST).exists():
+            if (folder / STATE).is_dir():
+                raise InputError(f"{folder}: its build is unfinished; repeat the command to resume")
+            raise InputError(f"{folder}: is not a dataset: it has no {MANIFEST}")
+        try:
+            self.settings: dict[str, Any] = json.loads(read_text(folder / MANIFEST))
+            self.counts: dict[str, Any] = self.settings.pop("counts")
+            kind, version = self.settings["dataset"], self.settings["format"]
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise InputError(f"{folder / MANIFEST}: is damaged, or is not butfor's") from None
+        if (kind, version) != ("carve", FORMAT):
+            raise InputError(
+                f"{folder}: is {kind} in format {version}; this butfor reads carve in format "
+                f"{FORMAT}"
+            )
+        if (found := self._files("scenes").count_rows()) != sum(self.counts["videos"].values()):
+            raise InputError(f"{folder}: holds {found:,} of its videos' scenes; files are missing")
+
+    def table(
+        self,
+        name: str,
+        *,
+        split: str | None = None,
+        by: str = "video",
+        subset: str = "all",
+        labels: str | None = None,
+    ) -> pa.Table:
+        """The rows of a table in order of video: of one ``split``, ``by`` video or by layout."""
+        for what, value, options in (
+            ("table", name, list(SCHEMAS)),
+            ("split", split or SPLITS[0], SPLITS),
+            ("by", by, ("video", "layout")),
+            ("subset", subset, (*SUBSETS, "all")),
+            ("labels", labels or self.settings["labels"][0], self.settings["labels"]),
+        ):
+            if value not in options:
+                raise InputError(f"{what} {value!r} is not one of: {', '.join(options)}")
+        wanted = pc.field("video_id") < SUBSETS.get(subset, self.settings["videos"])
+        if split:
+            in_split = pc.field("split" if by == "video" else "layout_split") == split
+            wanted &= pc.field("video_id").isin(
+                self._files("scenes").to_table(["video_id"], in_split)["video_id"]
+            )
+        if labels and "labels" in SCHEMAS[name].names:
+            wanted &= pc.field("labels") == labels
+        return self._files(name).to_table(filter=wanted).sort_by("video_id")
+
+    def scene(self, video_id: int) -> Scene:
+        """A video's scene, which ``butfor.why`` and the others take as their input."""
+        rows = self._files("scenes").to_table(["scene"], pc.field("video_id") == video_id)
+        if not len(rows):
+            raise InputError(
+                f"{self.folder}: has no video {video_id}; it was dropped, or never built"
+            )
+        return parse_scene(rows["scene"][0].as_py(), f"video {video_id}")
+
+    def draw(
+        self,
+        video_id: int,
+        out: str | os.PathLike[str],
+        without: str | Iterable[str] = (),
+        pixels: int = PIXELS,
+    ) -> None:
+        """Write a video, as it is or as it would have been without some objects."""
+        scene = self.scene(video_id)
+        episode = episode_of(scene)
+        words = [without] if isinstance(without, str) else without
+        gone = {object_meant(word, episode): 0 for word in words}
+        film(scene, replay(scene, episode.record, gone).record, Path(out), pixels)
+
+    def _files(self, table: str) -> ds.Dataset:
+        files = sorted(map(str, (self.folder / table).glob("*/*.parquet")))
+        return ds.dataset(files, SCHEMAS[table], "parquet")
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "schema": SCHEMA,
+            "out": str(self.folder),
+            "settings": self.settings,
+            "counts": self.counts,
+        }
+
+    def __str__(self) -> str:
+        counts = self.counts
+        lines = [
+            f"{sum(counts['videos'].values()):,} videos and "
+            f"{sum(counts['events'].values()):,} events are in {self.folder}; "
+            f"{counts['dropped']:,} had no pair and were dropped."
+        ]
+        for name in self.settings["labels"]:
+            pairs = counts[name]["pairs"]
+            by_split = ", ".join(f"{count:,} {split}" for split, count in pairs.items())
+            lines.append(f"{name} labels: {sum(pairs.values()):,} pairs ({by_split}).")
+        return "\n".join([*lines, f"The card is {self.folder / 'README.md'}."])
+
+    def __repr__(self) -> str:
+        return f"Carve({str(self.folder)!r})"

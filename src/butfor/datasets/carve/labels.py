@@ -1,0 +1,156 @@
+"""CARVE's two sets of labels."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from butfor.causes.butfor import effect_of
+from butfor.causes.episode import Episode
+from butfor.causes.jitter import Jittered
+from butfor.causes.replays import ON_TIME, Replays, ReplayWorld
+from butfor.causes.targets import Target, target_of
+from butfor.causes.timeline import LASTING, notable
+from butfor.causes.triggers import decisive_meeting, meetings_of
+from butfor.core.events import CONTACTS, Event
+from butfor.datasets.carve.graph import EventGraph
+from butfor.physics.engine import simulate
+from butfor.physics.record import Record
+from butfor.physics.replay import replay
+from butfor.physics.scene import Scene
+
+SAME_TIME = 0.5  # seconds, and
+SAME_PLACE = 3.0  # units, within which a counterfactual's event is the target
+RECURS = 0.8  # the share of jittered runs that a robust target is in
+RECURRENCE_ROUNDS = (16, 36, 72)
+SURE = 1.7  # standard errors from RECURS at which no more runs are needed
+NECESSITY_ROUNDS = (6, 10, 16, 40)
+NEEDED = 0.5  # the share of those runs that lose the target without a cause
+
+Counterfactual = Callable[[Scene, Record, int], Record]
+
+
+class Label(NamedTuple):
+    """One object without which a target does not happen."""
+
+    target: int
+    cause: str
+    necessity: float
+    trigger: int | None
+    touching: bool
+    """Whether a path in the event graph leads from the object to the target."""
+
+
+def by_replay(scene: Scene, record: Record, gone: int) -> Record:
+    return replay(scene, record, {gone: 0}).record
+
+
+def by_full_rerun(
+    scene: Scene, record: Record, gone: int, run: Callable[[Scene], Record] = simulate
+) -> Record:
+    """The paper's literal procedure: the whole scene again, the engine's drift included."""
+    others = [body for body in range(len(scene.bodies)) if body != gone]
+    states = np.full(record.states.shape, np.nan)
+    if not others:
+        return Record(record.times, states, ())
+    rerun = run(replace(scene, bodies=tuple(scene.bodies[body] for body in others)))
+    states[:, others] = rerun.states
+    contacts = (
+        c._replace(body=others[c.body], other=others[c.other] if c.other >= 0 else c.other)
+        for c in rerun.contacts
+    )
+    return Record(record.times, states, tuple(contacts))
+
+
+def paper_labels(
+    scene: Scene, episode: Episode, graph: EventGraph, counterfactual: Counterfactual = by_replay
+) -> Iterator[Label]:
+    """Section 3.2.1: every contact is a target, and one run decides what affects it."""
+    cast, record = episode.cast, episode.record
+    bodies = {thing.name: body for body, thing in enumerate(cast.things)}
+    targets = [(event, event.key) for event in episode.timeline if event.kind in CONTACTS]
+    for name, gone in bodies.items():
+        without = counterfactual(scene, record, gone)
+        centres = without.centres
+        found: dict[tuple[str, ...], list[int]] = {}
+        for contact in cast.meetings(without.contacts):
+            key = ("contact", *sorted((cast.name(contact.body), cast.name(contact.other))))
+            found.setdefault(key, []).append(contact.hit)
+        for event, key in targets:
+            for step in found.get(key, ()):
+                if (
+                    abs(step / cast.rate - event.start) <= SAME_TIME
+                    and abs(centres[step, bodies[event.main]] - complex(*event.at)) <= SAME_PLACE
+                ):
+                    break
+            else:
+                yield _label(graph, event, name, 1.0)
+
+
+def _label(graph: EventGraph, target: Event, cause: str, necessity: float) -> Label:
+    trigger = graph.trigger(cause, target)
+    touching = trigger is not None or cause in (target.main, target.partner)
+    return Label(target.id, cause, necessity, trigger.id if trigger else None, touching)
+
+
+def robust_labels(
+    scene: Scene, episode: Episode, graph: EventGraph, seed: int
+) -> tuple[dict[int, float], list[Label]]:
+    """Each notable event's recurrence under jitter, and the causes of those that recur."""
+    jittered = Jittered(scene, seed, exact_first=False)
+    replays = Replays(episode, jittered, paired=False)
+    names = [thing.name for thing in episode.cast.things]
+    targets = {event: target_of(event, episode) for event in notable(episode.timeline)}
+    recurrence, labels = _recurrence(replays, jittered, targets), []
+    for event, target in targets.items():
+        if recurrence[event.id] < RECURS:
+            continue
+        world = ReplayWorld(replays, target)
+        for body, name in enumerate(names):
+            if name == event.partner:
+                labels.append(_label(graph, event, name, 1.0))
+            elif name != event.main:
+                effect = effect_of(world, frozenset({body}), NECESSITY_ROUNDS)
+                if effect.changed >= NEEDED * len(effect.counted) > 0:
+                    label = _label(graph, event, name, effect.changed / len(effect.counted))
+                    if not label.touching:
+                        meetings = [
+                            m for m in meetings_of(episode.timeline, name, names) if m.id < event.id
+                        ]
+                        trigger = decisive_meeting(world, effect, meetings)
+                        label = label._replace(trigger=trigger.id if trigger else None)
+                    labels.append(label)
+    return recurrence, labels
+
+
+def _recurrence(
+    replays: Replays, jittered: Jittered, targets: dict[Event, Target]
+) -> dict[int, float]:
+    """The share of jittered runs that each target is in, with more runs for those near
+    ``RECURS``."""
+    hits, runs = Counter[int](), 0
+    shares: dict[int, float] = {}
+    for size in RECURRENCE_ROUNDS:
+        for run in range(runs, size) if targets else ():
+            if runs:  # no replay will need these, so they stop once the last open target is decided
+                until = max(event.start for event in targets) + ON_TIME + LASTING
+                record = simulate(jittered.scene(run), until)
+            else:
+                record = replays.member(run).record
+            for event, target in targets.items():
+                time = target.time_in(record, replays.episode.cast)
+                hits[event.id] += time is not None and abs(time - event.start) <= ON_TIME
+        runs = size
+        shares |= {event.id: hits[event.id] / runs for event in targets}
+        margin = SURE * math.sqrt(RECURS * (1 - RECURS) / runs)
+        targets = {
+            e: t
+            for e, t in targets.items()
+            if abs(shares[e.id] - RECURS) < margin and shares[e.id] < 1
+        }
+    return shares

@@ -1,0 +1,1 @@
+"""Long jobs, as shards that run in parallel and resume."""
