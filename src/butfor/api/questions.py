@@ -9,7 +9,7 @@ from butfor.api.inputs import Clip, Source, Zones
 from butfor.causes import explain
 from butfor.causes.replays import Replays, ReplayWorld
 from butfor.causes.targets import last_notable, parse_target
-from butfor.causes.words import object_meant
+from butfor.causes.words import objects_listed
 from butfor.core.answers import Explanation, Happenings, Outcome, WhatIf
 from butfor.core.errors import CannotTellError, InputError
 
@@ -53,6 +53,8 @@ def why(
             "this is the last notable event; choose another with --target, as listed by "
             "`butfor events`",
         )
+    if asked.zone and asked.zone.holds(episode.record.centres[0, asked.main]):
+        notes += (f"{episode.cast.name(asked.main)} is in {asked.zone.name} from the start",)
     if clip.ensemble is None:
         return replace(answer, target=explain.outcome_of(episode, asked), notes=notes)
     answer = explain.explain(ReplayWorld(Replays(episode, clip.ensemble), asked), asked)
@@ -77,7 +79,7 @@ def what_if(
     answer = WhatIf(clip.method, words, unknown, reason=clip.problem, notes=_notes(clip))
     if episode is None:
         return answer
-    gone = frozenset(object_meant(word, episode) for word in words)
+    gone = objects_listed(words, episode)
     answer = replace(answer, without=tuple(episode.cast.name(body) for body in sorted(gone)))
     try:
         asked = None if target is None else parse_target(target, episode)
@@ -85,10 +87,8 @@ def what_if(
         return replace(answer, reason=str(error))
     if clip.ensemble is None:
         return replace(answer, target=explain.outcome_of(episode, asked) if asked else None)
-    return replace(
-        explain.what_if(ReplayWorld(Replays(episode, clip.ensemble), asked), gone),
-        notes=answer.notes,
-    )
+    answer = explain.what_if(ReplayWorld(Replays(episode, clip.ensemble), asked), gone)
+    return replace(answer, notes=_notes(clip) + answer.notes)
 
 
 def _clip(source: Source | Clip, zones: Zones, fps: float | None) -> Clip:

@@ -143,7 +143,20 @@ def find_touches(stage: Stage) -> tuple[list[Touch], list[tuple[int, Kink]]]:
                 touch.alone = later.alone = False
     for touch in touches:
         touch.end = touch.time
+        touch.alone = touch.alone and not _has_company(stage, touch)
     return _with_lasting(stage, touches), lone
+
+
+def _has_company(stage: Stage, touch: Touch) -> bool:
+    """Whether a third object touches either, and so may take a push on, as in a Newton's cradle."""
+    then, pair = np.array([touch.time]), (touch.body, touch.other)
+    return any(
+        stage.gaps(body, third, then)[0] < stage.tolerance(body, RESTING)
+        for body in pair
+        if body >= 0
+        for third in stage.neighbours(body, touch.time, stage.tolerance(body, RESTING))
+        if third >= 0 and third not in pair
+    )
 
 
 def _partners(stage: Stage, body: int, kink: Kink) -> list[tuple[int, float]]:

@@ -36,6 +36,8 @@ class Member(NamedTuple):
     record: Record
     """It runs ``OVERRUN`` past the clip's end."""
     state_at: HandOver | None = None
+    absent: frozenset[int] = frozenset()
+    """Things that, in this version, are only spots on the floor."""
 
 
 class Ensemble(Protocol):

@@ -5,16 +5,16 @@ from __future__ import annotations
 import statistics
 from dataclasses import replace
 
-from butfor.causes.butfor import Effect, effect_of, effects_of
+from butfor.causes.butfor import SETTLED, Effect, effect_of, effects_of
 from butfor.causes.changes import changes_of
 from butfor.causes.episode import Episode
 from butfor.causes.replays import ReplayWorld, unexplained
 from butfor.causes.targets import Target
-from butfor.causes.triggers import chain_from, decisive_meeting, meetings_of
+from butfor.causes.triggers import story
 from butfor.core.answers import Cause, Explanation, Outcome, WhatIf
 from butfor.core.events import Event
 
-TOO_CLOSE = 0.3  # a removal at least this likely to matter is not cleared
+TOO_CLOSE = 0.2  # a removal at least this likely to matter is not cleared
 
 
 def outcome_of(episode: Episode, target: Target) -> Outcome:
@@ -26,9 +26,8 @@ def outcome_of(episode: Episode, target: Target) -> Outcome:
 
 
 def explain(world: ReplayWorld, target: Target) -> Explanation:
-    episode = world.episode
+    episode, outcome = world.episode, outcome_of(world.episode, target)
     names = [thing.name for thing in episode.cast.things]
-    outcome = outcome_of(episode, target)
     answer = Explanation(
         world.ensemble.method,
         "cannot-tell",
@@ -40,84 +39,78 @@ def explain(world: ReplayWorld, target: Target) -> Explanation:
     if leaps := [oddity for oddity in oddities if oddity.kind != "swerve"]:
         return replace(answer, reason=unexplained(leaps[0]))
     # Taking away one party to a contact that never happened cannot bring it about.
-    candidates = [
-        body
-        for body, name in enumerate(names)
-        if body != target.main and (outcome.happened or name not in target.partners)
-    ]
-    effects = effects_of(world, candidates)
-    sound = [effect for effect in effects if not effect.problem]
-    decisive = [effect for effect in sound if effect.probability >= 0.5]
-    decisive.sort(key=lambda e: (-e.probability, names[min(e.without)] in target.partners))
+    spared = {names[target.main], *(() if outcome.happened else target.partners)}
+    effects = effects_of(world, [body for body, name in enumerate(names) if name not in spared])
 
-    events, causes = list(episode.timeline), []
-    for effect in decisive:
-        trigger, chain = _story(world, target, effect, events)
-        causes.append(
-            Cause(
-                tuple(names[body] for body in sorted(effect.without)),
-                "caused" if outcome.happened else "prevented",
-                effect.probability,
-                trigger.id if trigger else None,
-                tuple(event.id for event in chain),
-                len(effect.counted),
-                effect.changed,
-            )
-        )
+    def is_partner(effect: Effect) -> bool:
+        return _names(world, effect)[0] in target.partners and len(effect.without) == 1
+
+    decisive = [effect for effect in effects if not effect.problem and effect.probability >= 0.5]
+    decisive.sort(key=lambda effect: (-effect.probability, is_partner(effect)))
     named = {body for effect in decisive for body in effect.without}
-    others = [e for e in sound if len(e.without) == 1 and not e.without <= named]
-    timing = [effect for effect in others if effect.chance(len(effect.delays)) > 0.5]
-    for effect in sorted(timing, key=lambda effect: -len(effect.delays)):
-        delay = statistics.median(effect.delays)
-        trigger, chain = _story(world, target, effect, events)
-        causes.append(
-            Cause(
-                (names[min(effect.without)],),
-                "hastened" if delay > 0 else "delayed",
-                effect.chance(len(effect.delays)),
-                trigger.id if trigger else None,
-                tuple(event.id for event in chain),
-                len(effect.counted),
-                len(effect.delays),
-                round(abs(delay), 2),
-            )
-        )
-
-    def label(effect: Effect) -> str:
-        return " and ".join(names[body] for body in sorted(effect.without))
-
-    open_questions = [
-        f"for {label(effect)}: {effect.problem}"
-        if effect.problem
-        else _too_close(world, effect, label(effect))
-        for effect in effects
-        if effect not in decisive and (effect.problem or effect.probability >= TOO_CLOSE)
+    rest = [effect for effect in effects if effect not in decisive]
+    doubts = [
+        _doubt(world, effect)
+        for effect in rest
+        if effect.problem or effect.probability >= TOO_CLOSE
     ]
-    cleared = {
-        label(e): e.probability for e in others if e.probability < TOO_CLOSE and e not in timing
-    }
-    answer = replace(answer, causes=tuple(causes), cleared=cleared, events=tuple(events))
     # That a contact needs both its parties explains nothing while the rest is unknown.
-    telling = [
-        e for e in decisive if len(e.without) > 1 or names[min(e.without)] not in target.partners
-    ]
-    if telling or (decisive and not any(effect.problem for effect in effects)):
-        return replace(
-            answer,
-            verdict="explained",
-            notes=tuple(f"cannot tell {question}" for question in open_questions),
-        )
-    if oddities:
-        return replace(answer, reason=unexplained(oddities[0]), causes=())
-    if open_questions:
-        return replace(answer, reason=open_questions[0], causes=())
-    coming = world.coming
+    told = not all(map(is_partner, decisive)) or (decisive and not any(e.problem for e in rest))
+    if not told and (oddities or doubts):
+        return replace(answer, reason=unexplained(oddities[0]) if oddities else doubts[0])
+
+    alone = [e for e in rest if len(e.without - named) == len(e.without) == 1 and not e.problem]
+    timing = sorted(
+        (e for e in alone if e.chance(len(e.delays)) > 0.5), key=lambda e: -e.chance(len(e.delays))
+    )
+    events = list(episode.timeline)
+    causes = tuple(
+        _cause(world, target, effect, effect in timing, events) for effect in decisive + timing
+    )
+    cleared = {
+        _names(world, e)[0]: e.probability
+        for e in alone
+        if e.probability < TOO_CLOSE and e not in timing
+    }
+    answer = replace(answer, causes=causes, cleared=cleared, events=tuple(events))
+    if told:
+        unsure = _assumptions(world) if decisive[0].probability < 1 - SETTLED else []
+        return replace(answer, verdict="explained", notes=(*dict.fromkeys(doubts), *unsure))
     late = (
-        None
-        if coming is None
-        else f"it is on course to happen at {coming:.2f} s, after the clip ends"
+        f"it is on course to happen at {world.coming:.2f} s, after the clip ends"
+        if world.coming
+        else None
     )
     return replace(answer, verdict="no-cause", reason=late)
+
+
+def _names(world: ReplayWorld, effect: Effect) -> tuple[str, ...]:
+    return tuple(world.episode.cast.name(body) for body in sorted(effect.without))
+
+
+def _cause(
+    world: ReplayWorld, target: Target, effect: Effect, only_in_time: bool, events: list[Event]
+) -> Cause:
+    trigger, chain = story(world, target, effect, events)
+    cause = Cause(
+        _names(world, effect),
+        "prevented" if world.seen is None else "caused",
+        effect.probability,
+        trigger.id if trigger else None,
+        tuple(event.id for event in chain),
+        len(effect.counted),
+        effect.changed,
+    )
+    if not only_in_time:
+        return cause
+    delay, shifted = statistics.median(effect.delays), len(effect.delays)
+    return replace(
+        cause,
+        relation="hastened" if delay > 0 else "delayed",
+        probability=effect.chance(shifted),
+        changed=shifted,
+        seconds=round(abs(delay), 2),
+    )
 
 
 def what_if(world: ReplayWorld, without: frozenset[int]) -> WhatIf:
@@ -140,6 +133,8 @@ def what_if(world: ReplayWorld, without: frozenset[int]) -> WhatIf:
     answer = replace(answer, lost=tuple(lost), gained=tuple(gained), runs=len(effect.counted))
     if outcome is None or needed:
         return replace(answer, probability=0.0 if needed else None)
+    if SETTLED < effect.probability < 1 - SETTLED:
+        answer = replace(answer, notes=tuple(_assumptions(world)))
     if outcome.happened:
         return replace(answer, probability=round(1 - effect.probability, 3))
     # What was on course to happen after the end counts only if the removal brings it into the clip.
@@ -158,64 +153,27 @@ def _own_oddities(world: ReplayWorld, target: Target) -> list[Event]:
     """What befell the target's own objects, unexplained, before the target was decided."""
     own = {world.episode.cast.name(target.main), *target.partners}
     until = world.episode.end if world.seen is None else world.seen
+    # Vanishing in the zone, as into a pocket, is the target itself.
     return [
-        o
-        for o in world.episode.oddities
-        if o.main in own and o.start < until and o.kind != "appear"
+        oddity
+        for oddity in world.episode.oddities
+        if oddity.main in own
+        and oddity.start < until
+        and oddity.kind != "appear"
+        and not world.in_zone(oddity)
     ]
 
 
-def _too_close(world: ReplayWorld, effect: Effect, who: str) -> str:
-    unsure = dict.fromkeys(
-        part.name for part in world.episode.cast.fixed if 0.1 < part.solidity < 0.9
-    )
-    hint = f", and nothing shows whether {' or '.join(unsure)} is solid" if unsure else ""
-    return (
-        f"for {who}: it is too close to call, as the outcome changes in {effect.changed} of "
-        f"{len(effect.counted)} replays{hint}"
-    )
+def _doubt(world: ReplayWorld, effect: Effect) -> str:
+    """Why a removal is neither a cause nor cleared."""
+    if effect.problem:
+        return effect.problem
+    who, counts = " and ".join(_names(world, effect)), f"{effect.changed} of {len(effect.counted)}"
+    close = f"it is too close to call: without {who}, the outcome changes in {counts} replays"
+    return "; ".join([close, *_assumptions(world)])
 
 
-def _story(
-    world: ReplayWorld, target: Target, effect: Effect, events: list[Event]
-) -> tuple[Event | None, list[Event]]:
-    """A cause's trigger and chain. Prevented events that the chain needs are added to
-    ``events``."""
-    episode = world.episode
-    timeline, objects = episode.timeline, {thing.name for thing in episode.cast.things}
-    gone = [episode.cast.name(body) for body in effect.without]
-    goals = {episode.cast.name(target.main), *target.partners} & objects
-    happened = target.event_in(episode) if world.seen is not None else None
-    ending = [happened] if happened else []
-    meetings = sorted(
-        {e for name in gone for e in meetings_of(timeline, name, objects)}, key=lambda e: e.id
-    )
-    if (
-        world.seen is not None
-    ):  # Algorithm 1: its first contact from which a path leads to the target
-        for meeting in meetings:
-            if chain := chain_from(timeline, meeting, goals, world.seen, objects):
-                return meeting, list(dict.fromkeys(chain + ending))
-
-    meetings = [
-        meeting for meeting in meetings if world.seen is None or meeting.start <= world.seen
-    ]
-    trigger = decisive_meeting(world, effect, meetings)
-    gained = [change.event for change in changes_of(world, effect)[1]]
-    instead = next((event for event in gained if target.fits(event, episode.cast)), None)
-    until = world.seen if world.seen is not None else instead.start if instead else episode.end
-    path = chain_from(timeline, trigger, goals, until, objects) if trigger else None
-    kept_away = (
-        []
-        if path
-        else [
-            e
-            for e in gained
-            if e.start < until and goals & {e.main, e.partner} and e.partner in objects
-        ]
-    )
-    chain = list(path or ([trigger] if trigger else []))
-    for event in kept_away + ([instead] if instead and not happened else []):
-        events.append(replace(event, id=len(events) + 1, prevented=True))
-        chain.append(events[-1])
-    return trigger, chain + ending
+def _assumptions(world: ReplayWorld) -> list[str]:
+    """What the clip leaves open, for an answer that is not sure."""
+    unsure = dict.fromkeys(p.name for p in world.episode.cast.fixed if 0.1 < p.solidity < 0.9)
+    return [f"nothing shows whether {' or '.join(list(unsure)[:4])} is solid"] if unsure else []

@@ -42,6 +42,8 @@ class Observation:
     """(steps,) the steady time of each step of the record."""
     rate: float
     substeps: int
+    pictured: bool
+    """Whether the objects were found in pixels, where a marking can pass for one."""
     size_error: float
     """How far the objects' radii may be off, as a share, beyond what contacts show."""
     notes: list[str]
@@ -113,6 +115,7 @@ def observe(tracks: Tracks, patches: Sequence[Patch] | None, zones: Sequence[Zon
         clock,
         rate,
         substeps,
+        patches is not None,
         size_error,
         notes,
     )
@@ -181,7 +184,9 @@ def _comings_and_goings(stage: Stage, tracks: Tracks) -> list[Oddity]:
                 abs(time - tracks.times[end]) > LOST_FROM * stage.frame
                 and room > 1.5 * thing.shape.reach + 2 * stride
             ):
-                oddities.append(Oddity(kind, body, time, at))
+                late = stage.frame * (kind == "vanish")  # it was last seen a frame before it went
+                at += complex(course.pieces[end].velocity(time)) * late
+                oddities.append(Oddity(kind, body, time + late, at))
     return oddities
 
 

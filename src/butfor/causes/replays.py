@@ -16,6 +16,9 @@ from butfor.physics.record import Record
 from butfor.physics.replay import Replay, replay
 
 ON_TIME = 0.75  # seconds within which a control must reproduce the target
+AT_ONCE = (
+    0.08  # seconds; a contact this near an oddity may be its cause, by way of something unseen
+)
 NEARBY = 2.0  # times the distance at which two objects touch
 CACHED_BYTES = 50e6  # of records kept for later trials
 
@@ -53,9 +56,10 @@ class Replays:
         key = run, frozenset(without.items()), frozenset(handovers.items())
         if key in self._replays:
             return self._replays[key]
-        scene, record, state_at = self.member(run)
+        scene, record, state_at, absent = self.member(run)
         if without or handovers:
-            result = replay(scene, record, without, handovers=handovers, state_at=state_at)
+            gone = {**without, **dict.fromkeys(absent, 0)}
+            result = replay(scene, record, gone, handovers=handovers, state_at=state_at)
         else:
             result = Replay(record, {})
         if len(self._replays) < self._room:
@@ -80,7 +84,7 @@ class ReplayWorld:
 
     @cached_property
     def _bystanders(self) -> list[tuple[Event, Removal]]:
-        """For each oddity before the target, the others near enough to have had a part in it."""
+        """For each oddity before the target, the others that may have had a part in it."""
         record, things = self.episode.record, self.episode.cast.things
         reaches = np.array([thing.shape.reach for thing in things])
         found = []
@@ -90,6 +94,15 @@ class ReplayWorld:
                 near = np.flatnonzero(
                     np.abs(centres - complex(*oddity.at)) < NEARBY * (reaches + reaches.mean())
                 )
+                step = int(np.abs(record.times - oddity.start).argmin())
+                at_once = (
+                    c
+                    for c in record.contacts
+                    if abs(c.hit - step) < AT_ONCE * self.episode.cast.rate
+                )
+                near = np.union1d(
+                    near, [b for c in at_once for b in (c.body, c.other) if b >= 0]
+                ).astype(int)
                 found.append(
                     (oddity, frozenset(b for b in near.tolist() if things[b].name != oddity.main))
                 )
@@ -110,14 +123,19 @@ class ReplayWorld:
     def time_in(self, record: Record) -> float | None:
         return self.target.time_in(record, self.episode.cast) if self.target else None
 
+    def in_zone(self, oddity: Event) -> bool:
+        """Whether it is in the target's zone, where whatever happens comes after entering."""
+        zone = self.target.zone if self.target else None
+        return bool(zone and zone.holds(np.array(complex(*oddity.at))))
+
     def _doubt(self, run: Replay, until: float | None) -> str | None:
         """Something unexplained that the engine, which knows nothing of it, would paper over."""
         cast, record = self.episode.cast, run.record
         stop = len(record.times) if until is None else int(np.searchsorted(record.times, until))
         for oddity in self.episode.oddities:
             at = complex(*oddity.at)
-            if self.target and self.target.zone and self.target.zone.holds(np.array(at)):
-                continue  # whatever happens in the zone comes after entering it
+            if self.in_zone(oddity):
+                continue
             for body, step in run.handovers.items():
                 own = (
                     cast.name(body) == oddity.main
@@ -138,5 +156,5 @@ def unexplained(oddity: Event) -> str:
     return (
         f"at {oddity.start:.2f} s, near {x:.4g},{y:.4g}, {oddity.text}, so a replay cannot be "
         "trusted; "
-        "use a stretch of the clip without it, or correct the tracks"
+        "use a stretch without it, or pass corrected tracks as a table"
     )

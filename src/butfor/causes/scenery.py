@@ -25,12 +25,14 @@ BORDER = 0.96  # it runs along the frame's edge
 ODD_BORDER = 0.7  # the same, but the walls that were hit look different
 OBSTACLE = 0.7  # it stands in the open
 LINE = 0.5  # it is as thin as a painted line
+BEHIND_A_ZONE = 0.15  # it would shut a zone altogether, as the black bars of a video do
 IN_A_ZONE = 0.4  # it lies within a zone without filling it
 
 # The probability that a disc which never moves, and which nothing hits, is a fixed post.
 PINNED_LOOKALIKE = 0.03  # it is the size of a disc that does move
 PINNED = 0.15  # it has a size of its own
 PINNED_WALL = 0.85  # and the colour of a wall
+PAINTED = {"lookalike": 0.02, "smaller": 0.5, "larger": 0.25}  # or is a spot on the floor, by size
 GIANT = 1.4  # times the largest moving disc, from which one of a wall's colour is surely a post
 
 
@@ -79,6 +81,7 @@ def judge_patches(
     inner = [index for index, patch in enumerate(patches) if not _is_border(patch, size, girth)]
     labels = numbered([f"{colour_name(patches[index].colour)} obstacle" for index in inner])
     names = dict(zip(inner, labels, strict=True))
+    gates = [zone for zone in zones if any(_fills(patch, zone, size) for patch in patches)]
     fixed, part = [], 0
     for index, patch in enumerate(patches):
         if index in solid:
@@ -102,7 +105,9 @@ def judge_patches(
         for shape in patch.parts:
             if solidity and part not in crossed:
                 name = names.get(index) or f"{side_of(shape, size)} wall"
-                fixed.append(Fixed(name, shape, patch.colour, solidity=solidity, group=group))
+                behind = part not in struck and any(_backs(shape, zone, girth) for zone in gates)
+                chance = min(solidity, BEHIND_A_ZONE) if behind else solidity
+                fixed.append(Fixed(name, shape, patch.colour, solidity=chance, group=group))
             part += 1
     return fixed
 
@@ -122,8 +127,20 @@ def _shows_solid(stage: Stage, touch: Touch, owners: list[int]) -> bool:
 
 
 def _fills(patch: Patch, zone: Zone, size: tuple[float, float]) -> bool:
-    shared = patch.box.overlap(zone) * patch.area / patch.box.area
-    return shared > 0.4 * zone.overlap(Zone("", 0, 0, *size)) and shared > 0.5 * patch.area
+    """Whether the patch is the zone painted in, or an unbroken line around it."""
+    shared = patch.box.overlap(zone) * patch.enclosed / patch.box.area
+    return shared > 0.4 * zone.overlap(Zone("", 0, 0, *size)) and shared > 0.5 * patch.enclosed
+
+
+def _backs(shape: Shape, zone: Zone, girth: float) -> bool:
+    """Whether a side runs along a zone so thin that no centre could enter it, were the side
+    solid."""
+    left, top, right, bottom = shape.bounds
+    margin, across, down = girth / 4, zone.right - zone.left, zone.bottom - zone.top
+    inside = (
+        min(left - zone.left, top - zone.top, zone.right - right, zone.bottom - bottom) > -margin
+    )
+    return inside and min(across, down) < girth < max(right - left, bottom - top)
 
 
 def _is_border(patch: Patch, size: tuple[float, float], girth: float) -> bool:
@@ -175,13 +192,38 @@ def pinned_chances(stage: Stage, fixed: Sequence[Fixed]) -> list[float]:
     return chances
 
 
+def painted_chances(stage: Stage, touches: list[Touch]) -> list[float]:
+    """For each thing, the probability that it is only a spot on the floor."""
+    met = {body for touch in touches if touch.kinks for body in (touch.body, touch.other)}
+    still = [never_moves(*pair) for pair in zip(stage.things, stage.courses, strict=True)]
+    sizes = [t.shape.girth for t, rests in zip(stage.things, still, strict=True) if not rests]
+    chances = []
+    for body, thing in enumerate(stage.things):
+        size = thing.shape.girth / min(
+            sizes or [thing.shape.girth], key=lambda size: abs(size - thing.shape.girth)
+        )
+        kind = "smaller" if size < 0.8 else "larger" if size > 1.25 else "lookalike"
+        chances.append(PAINTED[kind] if still[body] and body not in met else 0.0)
+    return chances
+
+
 def not_objects(
     stage: Stage, touches: list[Touch], fixed: Sequence[Fixed]
 ) -> tuple[list[int], list[int]]:
     """The things that never move and are really fixed posts, and those that are painted spots."""
     posts, spots, pinned = [], [], pinned_chances(stage, fixed)
     for body, (thing, course) in enumerate(zip(stage.things, stage.courses, strict=True)):
-        if not never_moves(thing, course):
+        path, untouched = (
+            course.knots[1],
+            not any(t.kinks and body in (t.body, t.other) for t in touches),
+        )
+        if (
+            not thing.shape.is_disc
+            and untouched
+            and np.abs(path - path[0]).max() < 3 * thing.shape.reach
+        ):
+            spots.append(body)  # a caption or a clock
+        if not never_moves(thing, course) or body in spots:
             continue
         movers = [other for other in range(len(stage.things)) if other != body]
         if any(

@@ -91,7 +91,9 @@ def _meetings(tracks: Tracks) -> list[tuple[int, int, float]]:
                 continue
             pushes = (-one.change / apart, other.change / apart)
             closing = ((other.before - one.before) / apart).real < 0
-            if closing and all(push.real > ALONG * abs(push) for push in pushes):
+            middle = one.at + apart / 2
+            between = any(abs(c.at(one.time) - middle) < 0.2 * abs(apart) for c in courses)
+            if closing and not between and all(push.real > ALONG * abs(push) for push in pushes):
                 meetings.append((a, b, abs(apart)))
     closest = {
         (a, b): np.fmin.reduce(np.abs(tracks.centres[:, a] - tracks.centres[:, b]))

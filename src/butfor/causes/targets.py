@@ -13,23 +13,31 @@ from butfor.causes.timeline import Cast, notable
 from butfor.causes.words import choices, names_meant, object_meant, objects_meant, words_of
 from butfor.core.errors import CannotTellError, InputError
 from butfor.core.events import CONTACTS, ODDITIES, Event, wording
+from butfor.core.limits import within
 from butfor.core.things import Zone
 from butfor.core.times import parse_seconds
 from butfor.physics.record import Record
 
 NEAR_IN_TIME = 0.5  # seconds between a typed time and the event it means
 AT_ONCE = 0.03  # seconds within which two events cannot be told apart by time
+LONGEST_TARGET = 300
 MOVED = 0.5  # radii
 
 _INTO = r"(?:go(?:es)?|went|gets?|got|falls?|fell|rolls?|rolled|lands?|landed) (?:in|into|through)"
 _VERBS = re.compile(
     rf"(?P<main>.+?) (?:(?:did|does) ?n.t |(?:did |does )?not |never )?(?:"
-    rf"(?P<enter>enter(?:s|ed|ing)?|reach(?:es|ed)?|miss(?:es|ed)?(?= )|{_INTO})|"
+    rf"(?P<enter>enter(?:s|ed|ing)?|reach(?:es|ed)?|miss(?:es|ed)?(?= )|score[sd]?|{_INTO})|"
     r"(?P<collision>hit(?:s|ting)?|touch(?:es|ed)?|strikes?|struck|knocks?|bumps? into|"
     r"collide[sd]?(?: with)?|bounce[sd]? off|lands? on|slides? (?:along|on))|"
     r"(?P<move>move[sd]?|starts? moving|falls?|fell)"
     r")(?: (?P<partner>.+))?",
     re.IGNORECASE,
+)
+_REWORDINGS = (
+    (r"^(.+) (?:is|was|gets|got) (?:hit|struck|touched) by (.+)$", r"\1 hits \2"),
+    (r"^(?:the )?(?:collision|contact) (?:between|of) (.+) and (.+)$", r"\1 hits \2"),
+    (r"^.+ (?:knock|send|push|hit)\w* (.+) (?:in|into) (.+)$", r"\1 enters \2"),
+    (rf"^(?!.*{_INTO})(.+?) (?:is |ends up )?in (.+)$", r"\1 enters \2"),
 )
 _ASKING = re.compile(r"^(?:why (?:not )?)?(?:(?:did|does)(?:n.t)? )?|[?.!]+$", re.IGNORECASE)
 
@@ -99,11 +107,12 @@ def last_notable(episode: Episode) -> Target:
 def parse_target(target: str | int, episode: Episode) -> Target:
     """An event's id, ``@TIME``, or words."""
     text, timeline = " ".join(str(target).split()), episode.timeline
-    if re.fullmatch(r"#?[0-9]{1,9}", text):
-        found = [event for event in timeline if event.id == int(text.lstrip("#"))]
-    elif text.startswith("@"):
+    within(len(text), LONGEST_TARGET, "characters", "target")
+    if number := re.fullmatch(r"(?:#|event )?([0-9]{1,9})", text, re.IGNORECASE):
+        found = [event for event in timeline if event.id == int(number[1])]
+    elif text.startswith("@") or re.fullmatch(r"[0-9:]*[.:][0-9]+ ?s?", text):
         found = _events_at(text, episode)
-    elif sentence := _VERBS.fullmatch(_ASKING.sub("", text)):
+    elif sentence := _VERBS.fullmatch(_plainly(text)):
         return _of_words(sentence, episode)
     else:
         found = [
@@ -122,9 +131,16 @@ def parse_target(target: str | int, episode: Episode) -> Target:
     )
 
 
+def _plainly(text: str) -> str:
+    text = _ASKING.sub("", text)
+    for roundabout, plain in _REWORDINGS:
+        text = re.sub(roundabout, plain, text, flags=re.IGNORECASE)
+    return text
+
+
 def _events_at(text: str, episode: Episode) -> list[Event]:
     try:
-        time = parse_seconds(text[1:])
+        time = parse_seconds(text.removeprefix("@"))
     except ValueError:
         raise InputError(f"target {text!r} is not a time, as in @4.2") from None
     nearest = min((abs(event.start - time) for event in episode.timeline), default=0.0)

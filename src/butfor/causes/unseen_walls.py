@@ -10,7 +10,7 @@ import numpy as np
 
 from butfor.causes.contacts import TOUCHING, Stage
 from butfor.causes.courses import Kink
-from butfor.causes.scenery import crossings
+from butfor.causes.scenery import BEHIND_A_ZONE, crossings
 from butfor.core.arrays import Points
 from butfor.core.shapes import Shape
 from butfor.core.things import Fixed, Zone
@@ -23,7 +23,7 @@ BOUNCED_OFF = 0.97
 LIKE_THE_OTHERS = 0.8  # a frame's edge, when another one is a wall
 PLAIN_EDGE = 0.06  # and when no wall is known at all
 BEYOND_THE_TRACKS = 0.4  # a side of a table of tracks that nothing reached, when others have walls
-BEHIND_A_ZONE = 0.15
+NEAR_THE_EDGE = 0.12  # of the frame: a wall there may pass for floor, so one bounce is believed
 
 
 class _Line(NamedTuple):
@@ -55,10 +55,13 @@ def unseen_walls(
     lines = []
     for line in _lines(stage, lone):
         at_edge = abs(line.offset - edges.get(line.normal, np.inf)) < 2 * TOUCHING * girth
-        convincing = len(line.bounces) > 1 or (size is None and line.normal in SIDES)
+        convincing = len(line.bounces) > 1 or (
+            line.normal in SIDES
+            and (size is None or line.offset - edges[line.normal] < NEAR_THE_EDGE * min(size))
+        )
         if at_edge or (convincing and (line.height(everywhere) < 0).mean() < 0.1):
             lines.append(line)
-    walled = any(abs(line.offset - edges.get(line.normal, np.inf)) < girth for line in lines)
+    walled = any(abs(line.offset - edges.get(line.normal, np.inf)) < 2 * girth for line in lines)
     ends = np.array(
         [
             point

@@ -18,6 +18,8 @@ MOST_CHOICES = 12
 POINTING = 2.0  # radii from an object's centre within which a point picks it
 _SAME = {"grey": "gray", "big": "large", "little": "small", "square": "cube", "box": "cube"}
 _SAME |= dict.fromkeys(("circle", "disc", "disk", "puck", "sphere", "marble"), "ball")
+_NOUNS = {"ball", "cube", "triangle", "block"}
+_BEFORE = {"the", "small", "large", "object"}
 _FILLERS = {"the", "one", "object", "zone"}
 _POINT = re.compile(r"\(?\s*(-?[\d.]+)\s*,\s*(-?[\d.]+)\s*\)?\s*@\s*(.+)")
 
@@ -75,6 +77,24 @@ def object_meant(text: str, episode: Episode) -> int:
         raise InputError(f"no object fits {text!r}; choose from: {choices(t.name for t in things)}")
     options = (f"{things[body].name} ({_first_place(episode, body)})" for body in found)
     raise InputError(f"{text!r} fits several objects; choose from: {choices(options)}")
+
+
+def objects_listed(words: Sequence[str], episode: Episode) -> frozenset[int]:
+    if any(words_of(w) <= _NOUNS | _BEFORE or len(objects_meant(w, episode)) != 1 for w in words):
+        words = _phrases(words) or words
+    return frozenset(object_meant(word, episode) for word in words)
+
+
+def _phrases(words: Iterable[str]) -> list[str]:
+    """One phrase an object, from ``blue,red``, ``"blue and red"`` or an unquoted ``small red
+    ball``."""
+    found: list[str] = []
+    for word in words:
+        for part in [word] if _POINT.fullmatch(word.strip()) else re.split(r"[,+]|\band\b", word):
+            goes_on = found and (words_of(part) <= _NOUNS or words_of(found[-1]) <= _BEFORE)
+            if part.strip():
+                found.append(f"{found.pop()} {part}" if goes_on else part)
+    return found
 
 
 def _description(thing: Thing, loosely: bool) -> set[str]:

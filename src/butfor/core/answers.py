@@ -84,9 +84,9 @@ class Outcome:
         return asdict(self) | {"time": None if self.time is None else round(self.time, 3)}
 
     def __str__(self) -> str:
-        return (
-            f"{self.text} at {self.time:.2f} s" if self.happened else f"{self.text}: did not happen"
-        )
+        if self.happened:
+            return f"{_capital(self.text)} at {self.time:.2f} s"
+        return f"This did not happen: {self.text}"
 
 
 @dataclass(frozen=True)
@@ -141,7 +141,7 @@ class Explanation(_Displays):
         }
 
     def __str__(self) -> str:
-        lines = [] if self.target.happened is None else [f"{_capital(str(self.target))}."]
+        lines = [] if self.target.happened is None else [f"{self.target}."]
         if self.verdict == "cannot-tell":
             lines.append(f"Cannot tell: {self.reason}.")
         elif self.verdict == "no-cause":
@@ -236,7 +236,7 @@ class WhatIf(_Displays):
     def __str__(self) -> str:
         lines = []
         if self.target and self.target.happened is not None:
-            lines.append(f"As it was: {self.target}.")
+            lines.append(f"{self.target}.")
         if self.reason:
             return "\n".join([*lines, f"Cannot tell: {self.reason}."])
         gone = f"Without {_listed(self.without)}"

@@ -51,6 +51,8 @@ class Patch:
     direction."""
     colour: RGB
     area: float
+    enclosed: float
+    """Its area with any holes in it."""
     box: Zone
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from butfor.causes.contacts import Oddity
 from butfor.causes.episode import OVERRUN, Member
 from butfor.causes.observation import Observation
-from butfor.causes.scenery import pinned_chances
+from butfor.causes.scenery import painted_chances, pinned_chances
 from butfor.core.arrays import Floats
 from butfor.core.errors import CannotTellError
 from butfor.core.shapes import Shape
@@ -88,7 +88,10 @@ class Twin:
                 "the collisions differ too much from each other to be those of plain discs, "
                 "so no twin can predict a new one"
             )
-        self._pinned = pinned_chances(seen.stage, seen.fixed)
+        self._pinned = (
+            pinned_chances(seen.stage, seen.fixed) if seen.pictured else [0.0] * len(stage.things)
+        )
+        self._painted = painted_chances(seen.stage, seen.touches) if seen.pictured else []
         self._record = self._carried_on()
 
     def _fit_legs(self) -> None:
@@ -154,10 +157,10 @@ class Twin:
 
     def member(self, index: int) -> Member:
         """Member 0 has the likeliest values."""
-        scene, state_at = self._draw(
-            np.random.default_rng([self._seed, index]) if index else None, self._record
-        )
-        return Member(scene, self._record, state_at)
+        random = np.random.default_rng([self._seed, index]) if index else None
+        scene, state_at = self._draw(random, self._record)
+        spots = (b for b, chance in enumerate(self._painted) if random and random.random() < chance)
+        return Member(scene, self._record, state_at, frozenset(spots))
 
     def _draw(self, random: np.random.Generator | None, record: Record) -> tuple[Scene, HandOver]:
         seen, things = self._seen, self._seen.stage.things

@@ -17,6 +17,7 @@ from butfor.vision.survey import MOST_TOLERANCE, Survey, sensitivity
 RESTING_SIZES = (0.45, 2.2)  # a disc that never moves is an object at these ratios to moving ones
 SURE = 0.8  # the share of a rim that must agree on whether it is in the frame or behind it
 COMPACT = 0.3  # the least ratio of a whole object's nearest and farthest rim; a crescent has less
+HOLLOW = 0.5  # the share of a disc that may look like floor
 LAID_BARE = 0.1  # the share of a small patch that, if ever seen as floor, makes it an object
 
 
@@ -67,8 +68,7 @@ def clear_backdrop(seen: Survey) -> Backdrop:
     for by_colour in (False, True):
         thin = thinned(background, stride)
         mask = unusual(thin, keenness.tolerance) if by_colour else patches
-        closed = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, finder.bridge)
-        clear(_resting_discs(thin, closed, sizes), mask)
+        clear(_resting_discs(thin, mask, finder.bridge, sizes), mask)
         clear(_smears(seen, mask, sizes), mask)
     return Backdrop(background, keenness, radius, patches, stride)
 
@@ -112,11 +112,11 @@ def _smears(seen: Survey, patches: Image, radii: list[float]) -> list[Points]:
     return smears
 
 
-def _resting_discs(image: Image, patches: Image, radii: list[float]) -> list[Points]:
+def _resting_discs(image: Image, patches: Image, bridge: Image, radii: list[float]) -> list[Points]:
     """The rims of the round patches that are about as large as the objects that move."""
     low, high = np.sort(radii)[[len(radii) // 5, -1 - len(radii) // 5]] * RESTING_SIZES
-    filled = patches.copy()
-    contours, nesting = cv2.findContours(patches, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    filled = cv2.morphologyEx(patches, cv2.MORPH_CLOSE, bridge)
+    contours, nesting = cv2.findContours(filled, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     for contour, links in zip(contours, nesting[0] if contours else [], strict=True):
         if links[3] >= 0 and cv2.contourArea(contour) < np.pi * high**2:
             cv2.drawContours(filled, [contour], 0, 255, cv2.FILLED)
@@ -142,6 +142,12 @@ def _resting_discs(image: Image, patches: Image, radii: list[float]) -> list[Poi
         )  # on a wall
         on = np.abs(np.abs(rim - centre) - radius) < RAGGED * radius
         ragged = on.mean() > 0.5 and (on | leans).mean() > 0.75
+        spokes = np.outer(np.linspace(0.1, 0.8, 5), ring - centre)
+        hollow = (sample(patches, centre + spokes, smooth=False) == 0).mean() > HOLLOW
+        contrast = np.median(cv2.absdiff(inner, outer).max(axis=1))
+        blotchy = np.median(np.abs(inner - np.median(inner, axis=0)).max(axis=1)) > contrast / 3
+        if hollow or blotchy:
+            continue  # a ring, a letter, or the floor's own texture
         if circle.support[0] > 0.7 or (ragged and not is_lobed(np.where(leans, ring, rim)[None])):
             rims.append(ring)
     return rims

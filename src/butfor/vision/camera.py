@@ -11,13 +11,14 @@ from butfor.core.arrays import Image
 from butfor.core.errors import CannotTellError
 from butfor.vision.blobs import changed, thinned
 from butfor.vision.floor import edge_strength
-from butfor.vision.rims import LEAST_TOLERANCE
-from butfor.vision.survey import Survey
+from butfor.vision.outlines import fit_circles
+from butfor.vision.rims import LEAST_TOLERANCE, RimFinder
+from butfor.vision.survey import Survey, sensitivity
 
 MOST_CHANGE = 0.3  # the share of a frame that objects can cover
 EDGES_CHANGED = 0.1  # the share of the background's edges that objects usually cover at most
 STILL = 0.6  # surveyed pixels by which a fixed camera's picture may seem to shift
-NOISIEST = 70  # levels
+NOISIEST = 140  # levels
 
 NOT_RIGID = (
     "what moves in this video is not a set of rigid objects before a still background; "
@@ -40,19 +41,40 @@ def check_still(seen: Survey) -> None:
     covered = np.median([cv2.countNonZero(changed(view, thin, seen.noise)) for view in views])
     restless = covered > MOST_CHANGE * edges.size or seen.noise > NOISIEST
     on_edges = sorted(np.count_nonzero(mask & edges) for mask in masks)[len(masks) * 3 // 4]
-    if (restless or on_edges >= EDGES_CHANGED * edges.sum()) and _shifts(views):
+    if (restless or on_edges >= EDGES_CHANGED * edges.sum()) and _shifts(views, _off_discs(seen)):
         raise CannotTellError(CAMERA_MOVES)
     if restless:
         raise CannotTellError(NOT_RIGID)
 
 
-def _shifts(views: list[Image]) -> bool:
+def _off_discs(seen: Survey) -> list[Image]:
+    """For each frame, a mask without its discs: those may well move as one."""
+    finder, masks = RimFinder(seen.background, sensitivity(seen), seen.stride), []
+    for frame in seen.frames:
+        change = finder.change(frame)
+        circles = fit_circles(finder.rims(frame, change).points)
+        masks.append(np.full_like(change, 255))
+        for centre, radius, support in zip(
+            circles.centres / seen.stride, circles.radii / seen.stride, circles.support, strict=True
+        ):
+            if support > 0.6:
+                cv2.circle(
+                    masks[-1],
+                    (round(centre.real), round(centre.imag)),
+                    round(radius) + 4,
+                    0,
+                    cv2.FILLED,
+                )
+    return masks
+
+
+def _shifts(views: list[Image], masks: list[Image]) -> bool:
     """Whether features all over the picture move as one, between several pairs of views."""
     grays = [cv2.cvtColor(view, cv2.COLOR_RGB2GRAY) for view in views]
     height, width = grays[0].shape
     moves = []
-    for before, after in pairwise(grays):
-        corners = cv2.goodFeaturesToTrack(before, 120, 0.01, width / 25)
+    for (before, after), mask in zip(pairwise(grays), masks, strict=False):
+        corners = cv2.goodFeaturesToTrack(before, 120, 0.01, width / 25, mask=mask)
         if corners is None or len(corners) < 5:
             continue
         ends, found, _ = cv2.calcOpticalFlowPyrLK(before, after, corners, corners.copy())

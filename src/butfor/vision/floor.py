@@ -10,6 +10,7 @@ from butfor.core.arrays import Flags, Image
 BINS = 32  # a channel
 SMOOTH = 14  # levels across three pixels below which a change of colour is shading, not an edge
 RARE = 0.0005  # a share of pixels; rarer colours are specks, and no part of a palette
+BROAD = 7  # pixels of a median that takes a floor's lines and grain away
 RIDGE = 45  # levels by which a thin wall stands out
 COMMON = 0.015
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -51,14 +52,13 @@ def unusual(background: Image, tolerance: float) -> Image:
     return cv2.bitwise_not(cv2.inRange(background, usual - spread, usual + spread))
 
 
-def not_floor(background: Image, travelled: Flags, grain: float) -> Image:
-    """A mask of the walls, markings and resting objects, without specks smaller than ``grain``."""
-    soft = cv2.blur(background, (3, 3))
-    bins = _bins(soft)
-    floor = _palette(bins[travelled])[bins]
+def _floor(image: Image, travelled: Flags, rare: float) -> Flags:
+    bins = _bins(image)
+    floor = _palette(bins[travelled], rare)[bins]
     # Shading takes the floor to colours that nothing crossed, but by no edge.
-    smooth = (edge_strength(soft) < SMOOTH).view(np.uint8)
-    count, regions = cv2.connectedComponents(smooth, connectivity=4)
+    edges = edge_strength(image)
+    smooth = edges < np.clip(3 * np.median(edges[travelled]) + SMOOTH / 2, 0, SMOOTH)
+    count, regions = cv2.connectedComponents(smooth.view(np.uint8), connectivity=4)
     areas = np.bincount(regions.ravel(), minlength=count)
     for _ in range(3):
         known = np.bincount(regions[floor], minlength=count)
@@ -68,6 +68,15 @@ def not_floor(background: Image, travelled: Flags, grain: float) -> Image:
         if gained.sum() < RARE * floor.size:
             break
         floor |= _palette(bins[gained])[bins] | gained
+    return floor
+
+
+def not_floor(background: Image, travelled: Flags, grain: float) -> Image:
+    """A mask of the walls, markings and resting objects, without specks smaller than ``grain``."""
+    floor = _floor(cv2.blur(background, (3, 3)), travelled, RARE)
+    # Going over a floor's lines says nothing of a block of their colour, so look without them too.
+    broad = _floor(cv2.medianBlur(background, BROAD), travelled, COMMON / 3)
+    blocks = cv2.morphologyEx((~broad).view(np.uint8), cv2.MORPH_OPEN, _SQUARE)
     mask = cv2.morphologyEx((~floor).view(np.uint8), cv2.MORPH_CLOSE, _SQUARE)
     # Something thin must stand out from both its sides, or it is only the blend of two colours.
     wide = np.ones((5, 5), np.uint8)
@@ -79,7 +88,8 @@ def not_floor(background: Image, travelled: Flags, grain: float) -> Image:
     )
     thick = cv2.morphologyEx(mask, cv2.MORPH_OPEN, wide, borderValue=(0,))
     mask = cv2.bitwise_and(mask, cv2.bitwise_or(ridges, thick))
-    count, patches, stats, _ = cv2.connectedComponentsWithStats(mask)
+    mask = cv2.bitwise_or(mask, blocks)
+    _, patches, stats, _ = cv2.connectedComponentsWithStats(mask)
     large = (stats[:, cv2.CC_STAT_AREA] > grain**2).astype(np.uint8) * 255
     large[0] = 0
     return large.take(np.asarray(patches, int))

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from butfor.core.arrays import Flags, Floats, Image, Points, as_points
+from butfor.core.colours import RGB
 from butfor.core.shapes import Shape, offset_from_segments, signed_area
 from butfor.core.things import Patch, Zone
 from butfor.vision.background import Backdrop
@@ -14,7 +15,8 @@ from butfor.vision.outlines import fit_circles
 from butfor.vision.rims import DIRECTIONS, RAYS, sample
 
 MATERIAL = 55  # levels in any channel between two colours that are different materials
-FAINT = 30  # levels; a patch that differs less from the floor around it is the floor's texture
+FAINT = 14  # levels by which a patch must differ from the floor around it,
+STANDS_OUT = 3.5  # and by this many times that floor's own texture as well
 MOST_MATERIALS = 8
 STRAIGHT = 1.3  # surveyed pixels by which an outline may stray from its straight sides
 OVERHANG = 3.0  # radii for which a wall is taken to go on past the frame's edge
@@ -25,17 +27,14 @@ def find_patches(backdrop: Backdrop, scale: float = 1.0) -> list[Patch]:
     if not backdrop.radius:
         return []
     radius, stride = backdrop.radius, backdrop.stride
-    thin = cv2.medianBlur(thinned(backdrop.image, stride), 3)
+    thin = thinned(backdrop.image, stride)
     patches = []
-    for region, left, top in _regions(thin, backdrop.patches, radius / stride):
+    for region, left, top in _regions(cv2.medianBlur(thin, 3), backdrop.patches, radius / stride):
         down, across = region.shape
         colours = thin[top : top + down, left : left + across][region > 0]
-        red, green, blue = (
-            np.median(colours[:: len(colours) // 500 + 1], axis=0).astype(int).tolist()
-        )
-        window = np.s_[max(top - 3, 0) : top + down + 3, max(left - 3, 0) : left + across + 3]
-        floor = thin[window][backdrop.patches[window] == 0][::3]
-        if len(floor) and np.abs(np.median(floor, axis=0) - (red, green, blue)).max() < FAINT:
+        window = np.s_[max(top - 4, 0) : top + down + 4, max(left - 4, 0) : left + across + 4]
+        colour = _colour(colours, thin[window][backdrop.patches[window] == 0])
+        if colour is None:
             continue
         contours, nesting = cv2.findContours(
             region, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE, offset=(left, top)
@@ -50,9 +49,26 @@ def find_patches(backdrop: Backdrop, scale: float = 1.0) -> list[Patch]:
             for p in parts
         ]
         box = Zone("", left * unit, top * unit, (left + across) * unit, (top + down) * unit)
+        enclosed = max(len(colours), *map(cv2.contourArea, contours))
         if shapes:
-            patches.append(Patch(tuple(shapes), (red, green, blue), len(colours) * unit**2, box))
+            patches.append(
+                Patch(tuple(shapes), colour, len(colours) * unit**2, enclosed * unit**2, box)
+            )
     return patches
+
+
+def _colour(own: Image, floor: Image) -> RGB | None:
+    """A region's colour without its blurred fringe; None if it is only the floor's texture."""
+    own, floor = (pixels[:: len(pixels) // 500 + 1] for pixels in (own, floor))
+    usual = np.median(floor if len(floor) else own, axis=0)
+    contrasts = np.abs(own - usual).max(axis=1)
+    colour = np.median(own[contrasts >= np.sort(contrasts)[len(own) * 2 // 3]], axis=0)
+    if len(floor):
+        texture = np.median(np.abs(floor - usual).max(axis=1))
+        if np.abs(colour - usual).max() < FAINT + min(STANDS_OUT * texture, 2 * MATERIAL):
+            return None
+    red, green, blue = colour.astype(int).tolist()
+    return red, green, blue
 
 
 def _regions(image: Image, mask: Image, radius: float) -> list[tuple[Image, int, int]]:

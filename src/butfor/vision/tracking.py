@@ -117,7 +117,7 @@ def _rigid_objects(
         true_to_shape = roughness < (RAGGED if shape.is_disc else 1.5 * CRISP) * shape.girth
         if good.mean() > RIGID and shape.reach >= SMALLEST and true_to_shape:
             rigid.append((rows, shape, poses))
-        else:
+        elif np.abs(rims.seeds[rows] - rims.seeds[rows[0]]).max() > 3 * shape.reach or not weak:
             loose += len(rows)
     if loose > LOOSE * frames:
         raise CannotTellError(NOT_RIGID)

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.dataset as ds
 
-from butfor.causes.words import object_meant
+from butfor.causes.words import objects_listed
 from butfor.core.answers import SCHEMA
 from butfor.core.errors import InputError
 from butfor.datasets.carve.build import PIXELS, SUBSETS, episode_of, film
@@ -96,8 +96,8 @@ class Carve:
         """Write a video, as it is or as it would have been without some objects."""
         scene = self.scene(video_id)
         episode = episode_of(scene)
-        words = [without] if isinstance(without, str) else without
-        gone = {object_meant(word, episode): 0 for word in words}
+        words = [without] if isinstance(without, str) else list(without)
+        gone = dict.fromkeys(objects_listed(words, episode), 0)
         film(scene, replay(scene, episode.record, gone).record, Path(out), pixels)
 
     def _files(self, table: str) -> ds.Dataset:
