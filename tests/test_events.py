@@ -34,7 +34,8 @@ def test_events_from_pixels_agree_with_the_engine(tmp_path):
     total = wrong = 0
     for seed in range(9):
         scene, folder = busy_table(seed), tmp_path / str(seed)
-        true = butfor.events(scene).events
+        # A contact in the last two frames leaves no motion to be seen by.
+        true = [e for e in butfor.events(scene).events if e.start < scene.duration - 0.07]
         seen = butfor.events(as_video(scene, folder), zones=scene.zones).events
         missed, extra = unmatched(true, seen)
         total, wrong = total + len(true), wrong + len(missed) + len(extra)
@@ -44,7 +45,7 @@ def test_events_from_pixels_agree_with_the_engine(tmp_path):
             )
             assert (twin.kind, twin.start) == (event.kind, pytest.approx(event.start, abs=0.05))
     assert total > 40
-    assert wrong <= 1
+    assert wrong == 0
 
 
 def test_the_faster_one_hits_and_an_event_lasts_until_its_next_contact():
@@ -130,3 +131,17 @@ def test_a_post_is_no_object(tmp_path):
     )
     assert [seen.name for seen in found.objects] == ["red ball"]
     assert [event.text for event in found.events] == ["red ball hits green post"]
+
+
+@pytest.mark.parametrize(("radius", "mass"), [(6, 1), (14, 10)])
+def test_positions_in_whole_pixels(radius, mass):
+    balls = (
+        ball("blue", 80, 180, 240, radius=radius, mass=mass),
+        ball("red", 330, 180, radius=radius, mass=1),
+    )
+    scene = table(*balls, ball("yellow", 100, 290, 31, radius=radius), drag=0.1, duration=3)
+    tracks = as_tracks(scene, noise=0)
+    rounded = replace(tracks, centres=tracks.centres.round(), pixel=1.0)
+    answer = butfor.why(rounded, "red enters goal", zones=scene.zones)
+    assert [event.text for event in answer.events] == texts(scene)
+    assert answer.causes[0].probability > 0.9

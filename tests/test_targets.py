@@ -28,6 +28,11 @@ CROWD = butfor.Clip(
         "red goes into goal",
         "Why did the red one reach the goal?",
         "goal",
+        "event 3",
+        "2.1",
+        "red in goal",
+        "red scores",
+        "green knocks red into the goal",
         "red enters",
         "300,180@0 enters goal",
         None,
@@ -39,7 +44,14 @@ def test_ways_to_name_one_event(target):
 
 
 @pytest.mark.parametrize(
-    "target", ["blue hits green", "green collides with blue", "blue and green collide"]
+    "target",
+    [
+        "blue hits green",
+        "green collides with blue",
+        "blue and green collide",
+        "green is hit by blue",
+        "the collision between green and blue",
+    ],
 )
 def test_a_contact_is_the_same_either_way_round(target):
     assert butfor.why(DOMINOES, target).target.event == 1
@@ -100,3 +112,16 @@ def test_an_id_means_that_occurrence_and_words_mean_any():
     ][1]
     assert butfor.what_if(clip, "blue", second.id).probability < 0.1
     assert butfor.what_if(clip, "blue", "red hits top wall").probability > 0.9
+
+
+@pytest.mark.parametrize(
+    "words", [["blue,red"], ["blue and red"], ["blue", "ball", "the", "red", "ball"]]
+)
+def test_ways_to_list_objects(words):
+    assert butfor.what_if(DOMINOES, words).without == ("blue ball", "red ball")
+
+
+@pytest.mark.parametrize("colour", ["purple", "orange", "pink", "black", "cyan"])
+def test_another_colour_is_never_taken_for_a_near_one(colour):
+    with pytest.raises(butfor.InputError, match="no object fits"):
+        butfor.what_if(DOMINOES, colour)

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scenes import GOAL, PLAIN, as_tracks, as_video, ball, block, table
+from scenes import GOAL, PLAIN, as_table, as_tracks, as_video, ball, block, table
 
 import butfor
 from butfor.core.colours import PALETTE
@@ -119,3 +119,45 @@ def test_the_frame_s_edge_can_be_a_wall(tmp_path):
     answer = butfor.what_if(as_video(scene, tmp_path), "blue", TARGET, zones=[GOAL])
     assert answer.probability > 0.9
     assert "top wall" in answer.notes[0]
+
+
+@pytest.mark.parametrize("given", [as_video, as_table])
+def test_a_push_passes_through_a_cradle(tmp_path, given):
+    row = [
+        ball(colour, 300 + 28.02 * i, 180) for i, colour in enumerate(("purple", "green", "red"))
+    ]
+    answer = butfor.why(
+        given(table(ball("blue", 60, 180, 240), *row, duration=2.5), tmp_path), TARGET, zones=[GOAL]
+    )
+    assert answer.causes[0].objects == ("blue ball",)
+    assert len(answer.causes[0].chain) > 2
+
+
+def test_a_small_disc_that_nothing_touches_may_be_a_painted_spot(tmp_path):
+    scene = table(*PLAIN["blocker"].bodies, ball("purple", 480, 175, radius=8, mass=1e9))
+    answer = butfor.what_if(as_video(scene, tmp_path), "blue", TARGET, zones=[GOAL])
+    assert 0.25 < answer.probability < 0.75
+
+
+def test_a_block_is_no_marking_because_lines_of_its_colour_are(tmp_path):
+    lines = [block("line", x, 12, x + 3, 348, solidity=0) for x in range(70, 640, 50)]
+    scene = table(*PLAIN["blocker"].bodies, fixed=[*lines, block("brick", 485, 160, 510, 200)])
+    assert butfor.what_if(as_video(scene, tmp_path), "blue", TARGET, zones=[GOAL]).probability < 0.1
+
+
+def test_a_bar_behind_a_thin_gate_does_not_shut_it(tmp_path):
+    gate = replace(GOAL, left=600, right=610)
+    walls = [
+        block("wall", *box)
+        for box in ((600, 0, 640, 130), (600, 230, 640, 360), (610, 0, 640, 360))
+    ]
+    scene = table(*PLAIN["blocker"].bodies, fixed=walls, zones=(gate,))
+    assert butfor.what_if(as_video(scene, tmp_path), "blue", TARGET, zones=[gate]).probability > 0.7
+
+
+def test_vanishing_in_the_goal_is_entering_it(tmp_path):
+    def pocket(record):
+        record.states[record.centres[:, 2].real > GOAL.left, 2] = np.nan
+
+    answer = butfor.why(as_video(PLAIN["dominoes"], tmp_path, edit=pocket), TARGET, zones=[GOAL])
+    assert answer.causes[0].objects == ("blue ball",)

@@ -187,3 +187,21 @@ def test_something_that_changes_shape_cannot_be_told(tmp_path):
 def test_a_still_picture_cannot_be_told(tmp_path, frames, reason):
     write_video(tmp_path / "a.mp4", [np.full((64, 64, 3), 200, np.uint8)] * frames, 30)
     assert reason in butfor.why(tmp_path / "a.mp4").reason
+
+
+def test_large_discs_on_a_plain_floor_are_no_moving_camera(tmp_path):
+    sides = [block("side", x, 0, x + 10, 360) for x in (0, 630)]
+    balls = ball("red", 330, 130, radius=40), ball("blue", 80, 130, 240, radius=40)
+    scene = table(*balls, ball("yellow", 100, 290, 30, radius=40), fixed=sides, zones=())
+    assert len(butfor.events(as_video(scene, tmp_path)).objects) == 3
+
+
+def test_a_burnt_in_clock_is_no_object(tmp_path):
+    scene = PLAIN["blocker"]
+    frames = (
+        cv2.putText(frame, f"00:00:{index / 30:05.2f}", (400, 60), 0, 0.8, (0, 0, 0), 2)
+        for index, frame in enumerate(draw(scene, simulate(scene)))
+    )
+    write_video(tmp_path / "a.mp4", frames, 30)
+    answer = butfor.why(tmp_path / "a.mp4", "red enters goal", zones=scene.zones)
+    assert answer.causes[0].objects == ("blue ball",)

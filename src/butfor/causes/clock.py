@@ -63,17 +63,20 @@ def steady(tracks: Tracks) -> tuple[Tracks, Floats]:
     return replace(tracks, times=times), tracks.times
 
 
+def _units(tracks: Tracks) -> list[float]:
+    """Each object's radius, or more: a step of one pixel must stay below ``RESOLVED``."""
+    return [max(thing.shape.girth, 1.3 * tracks.pixel / RESOLVED) for thing in tracks.things]
+
+
 def _moves(tracks: Tracks) -> Points:
-    """(steps, things) in each object's own radii, NaN where either end is poorly seen."""
+    """(steps, things) in ``_units``, NaN where either end is poorly seen."""
     clear = np.where(tracks.doubt < 8, tracks.centres, np.nan)
-    return np.asarray(np.diff(clear, axis=0) / [thing.shape.girth for thing in tracks.things])
+    return np.asarray(np.diff(clear, axis=0) / _units(tracks))
 
 
 def _fresh_moments(tracks: Tracks) -> list[int]:
     """The moments that are not copies of the one before."""
-    moves = np.nan_to_num(
-        np.abs(np.diff(tracks.centres, axis=0)) / [t.shape.girth for t in tracks.things]
-    )
+    moves = np.nan_to_num(np.abs(np.diff(tracks.centres, axis=0)) / _units(tracks))
     pace = moves.max(axis=1)
     fresh = np.ones(len(tracks.times), bool)
     level = np.sort(sliding_window_view(np.pad(pace, 2, "edge"), 5), axis=1)[:, -2]

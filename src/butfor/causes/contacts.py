@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -171,8 +172,11 @@ def _partners(stage: Stage, body: int, kink: Kink) -> list[tuple[int, float]]:
             return []
         times = np.linspace(kink.start, kink.end, 25)
         margin += speed * stage.frame / 2  # the path between sightings cuts corners
-    elif abs(kink.change) < SWERVE * speed:
+    elif abs(kink.change) < 3 * SWERVE * speed:
         times = np.linspace(kink.start - stage.frame, kink.end + stage.frame, 25)  # hard to time
+    kinks = stage.courses[body].kinks
+    previous = kinks[max(bisect.bisect_left(kinks, kink.time, key=lambda k: k.time) - 1, 0)]
+    again = 0 < kink.time - previous.time < LOST_FROM * stage.frame
     found = []
     for other in stage.neighbours(
         body, kink.time, 2 * margin + 2 * speed * (times[-1] - times[0]) + kink.miss
@@ -194,7 +198,7 @@ def _partners(stage: Stage, body: int, kink: Kink) -> list[tuple[int, float]]:
             if freed[0] - gaps[nearest] < PUSHED_AWAY * nudge:
                 continue
             earlier = stage.gaps(body, other, np.array([kink.time - stage.frame, kink.time]))
-            if not tangle and earlier[1] > max(earlier[0], 0) + margin / 8:
+            if again and not tangle and earlier[1] > max(earlier[0], 0) + margin / 8:
                 continue  # already parting: the tail of an earlier contact
         found.append(
             (float(gaps[nearest]), other, kink.time if kink.simple else float(times[nearest]))

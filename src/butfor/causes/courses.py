@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from butfor.causes.pieces import Piece, cut_into_pieces
-from butfor.core.arrays import Floats, Points
+from butfor.core.arrays import Floats, Points, as_xy
 from butfor.core.tracks import Tracks
 
 LEAST_NOISE = 0.004  # radii; no position is trusted further, however smooth the track
@@ -70,14 +70,25 @@ class Course:
 
 def courses_of(tracks: Tracks) -> list[Course]:
     frame = float(np.median(np.diff(tracks.times)))
-    return [_course(tracks, thing, frame) for thing in range(len(tracks.things))]
+    rounding = _rounding(tracks)
+    return [_course(tracks, thing, frame, rounding) for thing in range(len(tracks.things))]
 
 
-def _course(tracks: Tracks, thing: int, frame: float) -> Course:
+def _rounding(tracks: Tracks) -> float:
+    """The error from positions that are whole pixels. It hides from any measure of scatter: at most
+    speeds such a track is perfectly smooth between its small leaps."""
+    steps = as_xy(np.diff(tracks.centres, axis=0)).ravel() / (tracks.pixel or math.nan)
+    steps = steps[np.abs(steps) > 0.25]
+    whole = len(steps) > 10 and (np.abs(steps - steps.round()) < 0.2).mean() > 0.8
+    return tracks.pixel / math.sqrt(12) if whole else 0.0
+
+
+def _course(tracks: Tracks, thing: int, frame: float, rounding: float) -> Course:
     seen = ~np.isnan(tracks.centres[:, thing])
     times, points = tracks.times[seen], tracks.centres[seen, thing]
     doubt = tracks.doubt[seen, thing]
-    noise, jitter = _noise(times, points, doubt, LEAST_NOISE * tracks.things[thing].shape.girth)
+    least = max(LEAST_NOISE * tracks.things[thing].shape.girth, rounding)
+    noise, jitter = _noise(times, points, doubt, least)
     weights = 1 / ((noise * doubt) ** 2 + jitter**2)
     pieces = cut_into_pieces(times, points, weights)
     # Errors that drift from frame to frame escape _noise, but show in what the pieces leave.

@@ -220,7 +220,9 @@ def _states(thing: Thing, course: Course, clock: Floats) -> Floats:
 def _contact(stage: Stage, touch: Touch, clock: Floats) -> Contact:
     """The touch in steps. A replay takes over a little before it, at a clearly seen moment."""
     bodies = [body for body in (touch.body, touch.other) if body >= 0]
-    start = touch.time if touch.alone else touch.start
+    start = (
+        min([touch.time, *(k.time for k in touch.kinks.values())]) if touch.alone else touch.start
+    )
     closing = abs(
         sum(
             sign * touch.kinks[b].before

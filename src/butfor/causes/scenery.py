@@ -81,7 +81,6 @@ def judge_patches(
     inner = [index for index, patch in enumerate(patches) if not _is_border(patch, size, girth)]
     labels = numbered([f"{colour_name(patches[index].colour)} obstacle" for index in inner])
     names = dict(zip(inner, labels, strict=True))
-    gates = [zone for zone in zones if any(_fills(patch, zone, size) for patch in patches)]
     fixed, part = [], 0
     for index, patch in enumerate(patches):
         if index in solid:
@@ -105,7 +104,7 @@ def judge_patches(
         for shape in patch.parts:
             if solidity and part not in crossed:
                 name = names.get(index) or f"{side_of(shape, size)} wall"
-                behind = part not in struck and any(_backs(shape, zone, girth) for zone in gates)
+                behind = part not in struck and any(_backs(shape, zone, girth) for zone in zones)
                 chance = min(solidity, BEHIND_A_ZONE) if behind else solidity
                 fixed.append(Fixed(name, shape, patch.colour, solidity=chance, group=group))
             part += 1
@@ -213,17 +212,7 @@ def not_objects(
     """The things that never move and are really fixed posts, and those that are painted spots."""
     posts, spots, pinned = [], [], pinned_chances(stage, fixed)
     for body, (thing, course) in enumerate(zip(stage.things, stage.courses, strict=True)):
-        path, untouched = (
-            course.knots[1],
-            not any(t.kinks and body in (t.body, t.other) for t in touches),
-        )
-        if (
-            not thing.shape.is_disc
-            and untouched
-            and np.abs(path - path[0]).max() < 3 * thing.shape.reach
-        ):
-            spots.append(body)  # a caption or a clock
-        if not never_moves(thing, course) or body in spots:
+        if not never_moves(thing, course):
             continue
         movers = [other for other in range(len(stage.things)) if other != body]
         if any(

@@ -23,6 +23,8 @@ class Tracks:
     """(moments, things) each position's error over that of a clear view, which is 1."""
     size: tuple[float, float] | None = None
     """The width and height of the view, when known."""
+    pixel: float = 0.0
+    """The step to which positions may have been rounded, by a renderer or a tracker."""
 
     def __post_init__(self) -> None:
         shape = (len(self.times), len(self.things))
@@ -50,4 +52,5 @@ class Tracks:
             self.angles[moments][:, things],
             self.doubt[moments][:, things],
             self.size,
+            self.pixel,
         )

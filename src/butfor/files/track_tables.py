@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -141,7 +142,8 @@ def read_tracks(path: Path, fps: float | None = None) -> tuple[Tracks, list[str]
     )
     if moments[0] > 1e6:  # a wall clock
         moments = moments - moments[0]
-    return Tracks.of(named, moments, grid[:, order]), notes
+    rounded = bool((2 * centres[rows] == (2 * centres[rows]).round()).all())
+    return replace(Tracks.of(named, moments, grid[:, order]), pixel=float(rounded)), notes
 
 
 def _printable(cell: str) -> str:

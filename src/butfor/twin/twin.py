@@ -246,7 +246,8 @@ class Twin:
             return moved / stage.frame, error, error * stage.frame / 2
         # The engine moves a body by its velocity before slowing it, so it takes the mid-step one.
         velocity = leg.velocity(time + 0.5 / self._seen.rate)
-        drift = self._drift[0] / 2 if self._drift else 0.02
+        # A path that bends does so more and more, so a large miss counts for more than itself.
+        drift = self._drift[0] * (0.5 + 20 * self._drift[0]) if self._drift else 0.02
         bias = math.hypot(course.noise, BIAS * stage.things[body].shape.radius)
         error = math.hypot(
             leg.error, drift * abs(velocity), bias / max(leg.until - leg.since, 10 * stage.frame)

@@ -11,13 +11,13 @@ from butfor.core.arrays import Image
 from butfor.core.errors import CannotTellError
 from butfor.vision.blobs import changed, thinned
 from butfor.vision.floor import edge_strength
-from butfor.vision.outlines import fit_circles
-from butfor.vision.rims import LEAST_TOLERANCE, RimFinder
-from butfor.vision.survey import Survey, sensitivity
+from butfor.vision.rims import LEAST_TOLERANCE
+from butfor.vision.survey import Survey
 
 MOST_CHANGE = 0.3  # the share of a frame that objects can cover
 EDGES_CHANGED = 0.1  # the share of the background's edges that objects usually cover at most
 STILL = 0.6  # surveyed pixels by which a fixed camera's picture may seem to shift
+TWIST = 0.08  # a camera turns or zooms less between views; a fit to a few objects does more
 NOISIEST = 140  # levels
 
 NOT_RIGID = (
@@ -41,40 +41,19 @@ def check_still(seen: Survey) -> None:
     covered = np.median([cv2.countNonZero(changed(view, thin, seen.noise)) for view in views])
     restless = covered > MOST_CHANGE * edges.size or seen.noise > NOISIEST
     on_edges = sorted(np.count_nonzero(mask & edges) for mask in masks)[len(masks) * 3 // 4]
-    if (restless or on_edges >= EDGES_CHANGED * edges.sum()) and _shifts(views, _off_discs(seen)):
+    if (restless or on_edges >= EDGES_CHANGED * edges.sum()) and _shifts(views):
         raise CannotTellError(CAMERA_MOVES)
     if restless:
         raise CannotTellError(NOT_RIGID)
 
 
-def _off_discs(seen: Survey) -> list[Image]:
-    """For each frame, a mask without its discs: those may well move as one."""
-    finder, masks = RimFinder(seen.background, sensitivity(seen), seen.stride), []
-    for frame in seen.frames:
-        change = finder.change(frame)
-        circles = fit_circles(finder.rims(frame, change).points)
-        masks.append(np.full_like(change, 255))
-        for centre, radius, support in zip(
-            circles.centres / seen.stride, circles.radii / seen.stride, circles.support, strict=True
-        ):
-            if support > 0.6:
-                cv2.circle(
-                    masks[-1],
-                    (round(centre.real), round(centre.imag)),
-                    round(radius) + 4,
-                    0,
-                    cv2.FILLED,
-                )
-    return masks
-
-
-def _shifts(views: list[Image], masks: list[Image]) -> bool:
+def _shifts(views: list[Image]) -> bool:
     """Whether features all over the picture move as one, between several pairs of views."""
     grays = [cv2.cvtColor(view, cv2.COLOR_RGB2GRAY) for view in views]
     height, width = grays[0].shape
     moves = []
-    for (before, after), mask in zip(pairwise(grays), masks, strict=False):
-        corners = cv2.goodFeaturesToTrack(before, 120, 0.01, width / 25, mask=mask)
+    for before, after in pairwise(grays):
+        corners = cv2.goodFeaturesToTrack(before, 120, 0.01, width / 25)
         if corners is None or len(corners) < 5:
             continue
         ends, found, _ = cv2.calcOpticalFlowPyrLK(before, after, corners, corners.copy())
@@ -84,9 +63,12 @@ def _shifts(views: list[Image], masks: list[Image]) -> bool:
         motion, agrees = cv2.estimateAffinePartial2D(starts, ends, ransacReprojThreshold=1.0)
         if motion is None:
             continue
-        together = starts[agrees[:, 0] > 0]
-        spread = cv2.minEnclosingCircle(together)[1] > 0.2 * max(width, height)
-        shift = np.median(np.linalg.norm(ends - starts, axis=1)[agrees[:, 0] > 0])
-        if spread and len(together) >= max(6, 0.4 * len(starts)):
-            moves.append(shift > STILL)
+        shifts = np.linalg.norm(ends - starts, axis=1)
+        still, together = starts[shifts < STILL / 2], agrees[:, 0] > 0
+        sliding = abs(motion[0, 0] - 1) < TWIST and abs(motion[1, 0]) < TWIST
+        if len(still) >= 3 and cv2.contourArea(cv2.convexHull(still)) > 0.2 * width * height:
+            moves.append(False)
+        elif sliding and together.sum() >= max(6, 0.4 * len(starts)):
+            spread = cv2.minEnclosingCircle(starts[together])[1] > 0.2 * max(width, height)
+            moves.append(bool(spread and np.median(shifts[together]) > STILL))
     return sum(moves) >= max(2, len(moves) / 5)

@@ -76,7 +76,7 @@ def not_floor(background: Image, travelled: Flags, grain: float) -> Image:
     floor = _floor(cv2.blur(background, (3, 3)), travelled, RARE)
     # Going over a floor's lines says nothing of a block of their colour, so look without them too.
     broad = _floor(cv2.medianBlur(background, BROAD), travelled, COMMON / 3)
-    blocks = cv2.morphologyEx((~broad).view(np.uint8), cv2.MORPH_OPEN, _SQUARE)
+    blocks = cv2.morphologyEx((~broad).view(np.uint8), cv2.MORPH_OPEN, _SQUARE, borderValue=(0,))
     mask = cv2.morphologyEx((~floor).view(np.uint8), cv2.MORPH_CLOSE, _SQUARE)
     # Something thin must stand out from both its sides, or it is only the blend of two colours.
     wide = np.ones((5, 5), np.uint8)

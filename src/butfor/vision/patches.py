@@ -76,24 +76,30 @@ def _regions(image: Image, mask: Image, radius: float) -> list[tuple[Image, int,
     square = np.ones((3, 3), np.uint8)
     cores: Image = np.zeros(mask.shape, np.uint8)
     left: Image = cv2.erode(mask, square)
+    materials = []
     for material in range(1, MOST_MATERIALS + 1):
         colours = image[left > 0][::5].astype(int)
         if len(colours) * 5 < radius**2 / 2:
             break
         bins = colours // 32 @ [64, 8, 1]
         usual = colours[bins == np.bincount(bins).argmax()].mean(axis=0).round()
-        alike: Image = left & cv2.inRange(image, usual - MATERIAL, usual + MATERIAL)
+        alike: Image = cv2.inRange(image, usual - MATERIAL, usual + MATERIAL)
+        solid = cv2.morphologyEx(cv2.bitwise_and(alike, left), cv2.MORPH_OPEN, square)
         left &= ~alike
-        _, pieces, stats, _ = cv2.connectedComponentsWithStats(
-            cv2.morphologyEx(alike, cv2.MORPH_OPEN, square)
-        )
-        for piece in np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] > radius**2 / 2).tolist():
-            cores[pieces == piece + 1] = material
+        materials.append(alike)
+        count, pieces = cv2.connectedComponents(solid)
+        substance = np.bincount(pieces[solid > 0], minlength=count) > radius**2 / 2
+        cores[substance.take(np.asarray(pieces, int))] = material
     for _ in range(int(radius)):  # edges, seams and small details join the nearest core
         grown = cv2.bitwise_and(cv2.dilate(cores, square), mask & cv2.compare(cores, 0, cv2.CMP_EQ))  # type: ignore[call-overload]
         if not cv2.countNonZero(grown):
             break
         cores = cv2.bitwise_or(cores, grown)
+    for material, alike in enumerate(materials, 1):  # and so do thin limbs of its own colour
+        loose = (cores == 0) & (mask > 0) & (alike > 0)
+        if loose.any():
+            _, pieces = cv2.connectedComponents((loose | (cores == material)).view(np.uint8))
+            cores[loose & np.isin(pieces, np.unique(pieces[cores == material]))] = material
     regions = []
     for material in range(int(cores.max()) + 1):
         _, pieces, stats, _ = cv2.connectedComponentsWithStats(

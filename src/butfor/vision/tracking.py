@@ -27,6 +27,7 @@ AGREES = 0.6  # the share of a rim that must lie on the object's shape
 RIGID = 0.6  # the share of its sightings in which a rigid object keeps its shape
 WEAK = 0.25  # of the plainest object's size times contrast; less is an artefact, unless it is
 CRISP = 0.04  # this true to its shape for a while, or is in view for half the clip
+STAYS = 0.8  # the share of frames in which an object that goes nowhere is seen
 LOOSE = 0.25  # the share of frames in which something that is not rigid may be in view
 BATCH = 2048  # sightings fitted at once, which bounds the memory
 
@@ -64,7 +65,7 @@ def track(frames: Iterable[tuple[float, Image]], backdrop: Backdrop, scale: floa
     names = name_things(looks)
     things = tuple(Thing(name, shape, rgb) for name, (rgb, shape) in zip(names, looks, strict=True))
     height, width = backdrop.image.shape[:2]
-    return Tracks(things, times, centres, angles, doubt, (width * scale, height * scale))
+    return Tracks(things, times, centres, angles, doubt, (width * scale, height * scale), scale)
 
 
 def rim_finder(backdrop: Backdrop) -> RimFinder:
@@ -99,7 +100,7 @@ def _rigid_objects(
     """The trails that keep one shape. Fails if something sizeable that keeps none is there too."""
     strengths = [float(np.median(rims.depths[rows] * rims.contrasts[rows])) for rows in trails]
     lasting = [s for s, rows in zip(strengths, trails, strict=True) if len(rows) > frames / 10]
-    rigid, loose = [], 0
+    rigid, loose = [], [0, 0]  # sightings of what is not rigid: in one place, and travelling
     for rows, strength in zip(trails, strengths, strict=True):
         few = rows[:: len(rows) // 200 + 1]
         shape, roughness = shape_of(
@@ -111,14 +112,21 @@ def _rigid_objects(
         ]
         poses = Poses._make(map(np.concatenate, zip(*fits, strict=True)))
         good = (poses.agreement > AGREES) & (poses.doubt < MOST_DOUBT)
-        weak = strength < WEAK * max(lasting, default=0)
-        if weak and good.sum() < frames * (0.5 if roughness > CRISP * shape.girth else 0.1):
+        crisp = roughness < CRISP * shape.girth and good.mean() > RIGID
+        if strength < WEAK * max(lasting, default=0) and good.sum() < frames * (
+            0.1 if crisp else 0.5
+        ):
             continue
+        steps = np.sort(np.abs(np.diff(poses.centres)))
+        # Its few largest steps are left out: the digits of a clock hop, but do not travel.
+        span = np.abs(poses.centres - poses.centres[0]).max()
+        travels = min(steps[: len(steps) * 9 // 10].sum(), span) > 2 * shape.reach
         true_to_shape = roughness < (RAGGED if shape.is_disc else 1.5 * CRISP) * shape.girth
-        if good.mean() > RIGID and shape.reach >= SMALLEST and true_to_shape:
+        is_rigid = good.mean() > RIGID and shape.reach >= SMALLEST and true_to_shape
+        if is_rigid and (travels or good.sum() > STAYS * frames or (crisp and shape.is_disc)):
             rigid.append((rows, shape, poses))
-        elif np.abs(rims.seeds[rows] - rims.seeds[rows[0]]).max() > 3 * shape.reach or not weak:
-            loose += len(rows)
-    if loose > LOOSE * frames:
+        else:  # what changes in one place, as a caption or a clock does, is in nobody's way
+            loose[int(travels)] += len(rows)
+    if loose[1] > LOOSE * frames or (loose[0] and not rigid):
         raise CannotTellError(NOT_RIGID)
     return rigid

@@ -21,7 +21,7 @@ PLANK = (16.0, 1.0)  # a platform or a ramp
 BUTTON = 3.0  # radius
 BASKET = 7.0  # width and height
 BASKET_SIDE = 0.15  # half the thickness
-CLEARANCE = 0.25  # between any two things at the start, so that a nudge makes no overlap
+CLEARANCE = 0.25  # kept between things at the start, so that a nudge seldom makes an overlap
 TRIES = 60  # places an object, and then again for the whole scene
 
 COLOURS = ("gray", "red", "blue", "green", "purple", "brown", "cyan", "yellow")
