@@ -161,3 +161,10 @@ def test_vanishing_in_the_goal_is_entering_it(tmp_path):
 
     answer = butfor.why(as_video(PLAIN["dominoes"], tmp_path, edit=pocket), TARGET, zones=[GOAL])
     assert answer.causes[0].objects == ("blue ball",)
+
+
+def test_one_object_on_a_curve_is_a_swerve():
+    tracks = as_tracks(PLAIN["blocker"])
+    tracks.centres[:, 2] += 12j * tracks.times**2
+    events = butfor.events(tracks).events
+    assert [event.main for event in events if event.kind == "swerve"] == ["yellow ball"]

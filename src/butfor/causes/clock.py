@@ -50,7 +50,7 @@ def steady(tracks: Tracks) -> tuple[Tracks, Floats]:
         & (whole >= 1)
         & (whole <= LONGEST_SKIP)
     )
-    wrong = sure & (np.abs(whole - periods / frame) > 1 - ALIKE)
+    wrong = sure & calm.any(axis=1) & (np.abs(whole - periods / frame) > 1 - ALIKE)
     if np.count_nonzero(wrong & (whole > 1)) >= HABIT:  # then a slow witness is believed as well
         wrong |= calm.any(axis=1) & (whole == 2) & (misfit < 2 * ALIKE * np.sqrt(power))
     periods[wrong] = whole[wrong] * frame

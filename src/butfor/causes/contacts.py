@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from butfor.causes.courses import LOST_FROM, SIGNIFICANT, Course, Kink
+from butfor.causes.courses import LOST_FROM, SIGNIFICANT, Course, Kink, longest_gap
 from butfor.causes.pieces import CURVES_FROM, fit_piece
 from butfor.core.arrays import Floats, runs
 from butfor.core.shapes import Shape, gap, offset_from_segments
@@ -162,7 +162,7 @@ def _has_company(stage: Stage, touch: Touch) -> bool:
 
 def _partners(stage: Stage, body: int, kink: Kink) -> list[tuple[int, float]]:
     """What was close enough, and on the right side, to have caused ``kink``; and when."""
-    if kink.end - kink.start > 3 * LOST_FROM * stage.frame:
+    if kink.end - kink.start > longest_gap(stage.frame):
         return []
     speed = max(abs(kink.before), abs(kink.after))
     margin = stage.tolerance(body, TOUCHING)
@@ -176,7 +176,7 @@ def _partners(stage: Stage, body: int, kink: Kink) -> list[tuple[int, float]]:
         times = np.linspace(kink.start - stage.frame, kink.end + stage.frame, 25)  # hard to time
     kinks = stage.courses[body].kinks
     previous = kinks[max(bisect.bisect_left(kinks, kink.time, key=lambda k: k.time) - 1, 0)]
-    again = 0 < kink.time - previous.time < LOST_FROM * stage.frame
+    again = 0 < kink.time - previous.time < longest_gap(stage.frame) / 3
     found = []
     for other in stage.neighbours(
         body, kink.time, 2 * margin + 2 * speed * (times[-1] - times[0]) + kink.miss
@@ -197,9 +197,12 @@ def _partners(stage: Stage, body: int, kink: Kink) -> list[tuple[int, float]]:
             )
             if freed[0] - gaps[nearest] < PUSHED_AWAY * nudge:
                 continue
-            earlier = stage.gaps(body, other, np.array([kink.time - stage.frame, kink.time]))
-            if again and not tangle and earlier[1] > max(earlier[0], 0) + margin / 8:
-                continue  # already parting: the tail of an earlier contact
+            if again and not tangle:
+                then, lately, now = stage.gaps(
+                    body, other, np.array([previous.time, kink.time - stage.frame, kink.time])
+                )
+                if then <= lately < now and now > max(then, 0) + margin / 8:
+                    continue  # parting ever since: the tail of that contact
         found.append(
             (float(gaps[nearest]), other, kink.time if kink.simple else float(times[nearest]))
         )

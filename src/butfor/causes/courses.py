@@ -68,6 +68,11 @@ class Course:
         return kink if kink and not kink.simple and kink.start < time < kink.end else None
 
 
+def longest_gap(frame: float) -> float:
+    """The seconds out of sight across which a change can still be put down to a contact."""
+    return 3 * LOST_FROM * max(frame, 1 / 30)
+
+
 def courses_of(tracks: Tracks) -> list[Course]:
     frame = float(np.median(np.diff(tracks.times)))
     rounding = _rounding(tracks)
@@ -175,7 +180,7 @@ def _kink(
     error = math.hypot(speed, other_speed)
     if meets and abs(outgoing - incoming) < SIGNIFICANT * error:
         return None
-    simple = meets and not strays.any() and end - start < 3 * LOST_FROM * frame
+    simple = meets and not strays.any() and end - start < longest_gap(frame)
     share = place**2 / (place**2 + other_place**2)
     at = first + share * (second - first) if simple else first
     return Kink(

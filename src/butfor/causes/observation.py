@@ -11,7 +11,7 @@ import numpy as np
 from butfor.causes.clock import steady
 from butfor.causes.contacts import Oddity, Stage, Touch, find_touches, oddity_of
 from butfor.causes.courses import LOST_FROM, Course, courses_of
-from butfor.causes.scenery import judge_patches, not_objects
+from butfor.causes.scenery import OBSTACLE, judge_patches, not_objects
 from butfor.causes.sizes import with_contact_sizes
 from butfor.causes.unseen_walls import unseen_walls
 from butfor.core.arrays import Floats, as_xy
@@ -153,8 +153,9 @@ def _stage(
     for group, body in enumerate(posts, len(patches or ())):
         thing, course = things[body], courses[body]
         shape = thing.shape.moved(complex(np.mean(course.knots[1])), float(course.angles[0]))
-        name = thing.name.replace(thing.shape.noun, "post")
-        fixed.append(Fixed(name, shape, thing.colour or (0, 0, 0), group=group))
+        name = thing.name.replace(thing.shape.noun, "post" if shape.is_disc else "obstacle")
+        solidity = 1.0 if shape.is_disc else OBSTACLE
+        fixed.append(Fixed(name, shape, thing.colour or (0, 0, 0), solidity=solidity, group=group))
     kept = [body for body in range(len(things)) if body not in posts + spots] or list(
         range(len(things))
     )

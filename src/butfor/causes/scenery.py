@@ -214,6 +214,7 @@ def not_objects(
     for body, (thing, course) in enumerate(zip(stage.things, stage.courses, strict=True)):
         if not never_moves(thing, course):
             continue
+        met = any(body in (touch.body, touch.other) for touch in touches)
         movers = [other for other in range(len(stage.things)) if other != body]
         if any(
             (
@@ -223,13 +224,17 @@ def not_objects(
             for other in movers
         ):
             spots.append(body)
-        elif pinned[body] == 1 or any(
-            touch.alone
-            and body not in touch.kinks
-            and touch.time < course.times[-1] - LOST_FROM * stage.frame
-            and body in (touch.body, touch.other)
-            and any(abs(kink.change) > 0.3 * abs(kink.before) for kink in touch.kinks.values())
-            for touch in touches
+        elif (
+            pinned[body] == 1
+            or not (thing.shape.is_disc or met)
+            or any(
+                touch.alone
+                and body not in touch.kinks
+                and touch.time < course.times[-1] - LOST_FROM * stage.frame
+                and body in (touch.body, touch.other)
+                and any(abs(kink.change) > 0.3 * abs(kink.before) for kink in touch.kinks.values())
+                for touch in touches
+            )
         ):
             posts.append(body)
     return posts, spots

@@ -11,6 +11,7 @@ from butfor.twin.legs import Leg
 
 MEASURABLE = 8.0  # standard errors of closing speed
 LIVELIEST = 1.2  # no restitution is above this
+SLIGHT = 0.2  # of a speed: the direction of a smaller change is mostly noise
 SIDEWAYS = 0.6  # friction between discs gives no more than this much of the push
 
 
@@ -53,8 +54,11 @@ class Impact(NamedTuple):
         """The body whose change of velocity no collision could give, if any."""
         slack = 5 * math.hypot(self.error, 0.04 * max(map(abs, self.before)))
         ours, theirs = self.changes
-        for body, push in ((self.touch.body, -ours), (self.touch.other, theirs)):
-            if body >= 0 and (
+        if max(abs(ours), abs(theirs)) < SLIGHT * max(map(abs, self.before)):
+            return None
+        sides = zip((self.touch.body, self.touch.other), (-ours, theirs), self.before, strict=True)
+        for body, push, velocity in sides:
+            if abs(push) > SLIGHT * abs(velocity) and (
                 push.real < -slack or abs(push.imag) > SIDEWAYS * abs(push.real) + slack
             ):
                 return body

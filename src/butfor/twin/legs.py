@@ -217,28 +217,28 @@ def _fit_slowing(
     return best
 
 
-def held_out_error(legs: list[Samples], girths: list[float]) -> tuple[float, float] | None:
-    """Fit the start of each leg and predict the rest: the miss at its end as a share of the
-    distance predicted, and in radii. None if no leg is long enough."""
+def held_out_misses(legs: list[Samples]) -> tuple[Floats, Floats]:
+    """Fit the start of each leg and predict the rest: the worst miss beyond the noise, and the
+    distance predicted. Both are 0 for a leg that is too short, or at rest."""
     cuts = [
-        round(len(leg.times) * (1 - HELD_OUT)) if len(leg.times) >= CHECKED_FROM else len(leg.times)
-        for leg in legs
+        round(len(leg.times) * (1 - HELD_OUT * (len(leg.times) >= CHECKED_FROM))) for leg in legs
     ]
-    fitted = fit_free_motion(
-        [Samples._make(part[:cut] for part in leg) for leg, cut in zip(legs, cuts, strict=True)]
-    )
-    misses, distances = [], []
-    for leg, fit, cut, girth in zip(legs, fitted.legs, cuts, girths, strict=True):
-        distance = float(abs(leg.points[-1] - leg.points[cut - 1])) / girth
-        if cut < len(leg.times) and (fit.speed or distance > 0.5):
-            strays = np.abs(fit.at(leg.times[cut:]) - leg.points[cut:]) - 2 / np.sqrt(
-                leg.weights[cut:]
-            )
-            misses.append(max(float(strays.max()), 0) / girth)
-            distances.append(distance)
-    if not misses:
-        return None
-    return sum(misses) / max(sum(distances), 1.0), math.fsum(misses) / len(misses)
+    starts = [
+        Samples._make(part[:cut] for part in leg) for leg, cut in zip(legs, cuts, strict=True)
+    ]
+    misses, distances = np.zeros(len(legs)), np.zeros(len(legs))
+    for index, (leg, fit, cut) in enumerate(
+        zip(legs, fit_free_motion(starts).legs, cuts, strict=True)
+    ):
+        if cut < len(leg.times) and fit.speed:
+            misses[index] = max(strays(fit, leg)[cut:].max(), 0)
+            distances[index] = abs(leg.points[-1] - leg.points[cut - 1])
+    return misses, distances
+
+
+def strays(leg: Leg, samples: Samples) -> Floats:
+    """How far each sample is from the leg, beyond its noise."""
+    return np.asarray(np.abs(leg.at(samples.times) - samples.points) - 2 / np.sqrt(samples.weights))
 
 
 def split(times: Floats, cuts: list[tuple[float, float]]) -> list[slice]:

@@ -22,10 +22,12 @@ from butfor.physics.replay import HandOver, replay
 from butfor.physics.scene import Body, Scene
 from butfor.twin import materials
 from butfor.twin.impacts import impact_of
-from butfor.twin.legs import Leg, Samples, fit_free_motion, held_out_error, split
+from butfor.twin.legs import Leg, Samples, fit_free_motion, held_out_misses, split, strays
 
 WORST_DRIFT = 0.15  # of the distance predicted, on motion held out from the fit
 HARMLESS_DRIFT = 0.3  # radii
+UNCHECKED = 0.01  # the drift assumed when no leg is long enough to check
+BENT = 0.6  # radii by which a track may stray from its leg before it is no free motion
 WORST_BOUNCE = 0.25  # the typical miss, as a share, on rebounds held out from the fit
 BIAS = 0.006  # radii; shadows and floors shift a track by amounts that no averaging removes
 UNCLEAR = 0.3  # of the change of velocity: its error in the midst of a tangle of contacts
@@ -42,6 +44,8 @@ class Twin:
                 f"{odd[0]} is not round, and a twin covers only discs on a flat surface; "
                 "describe the scene in a scene file"
             )
+        self.oddities: list[Oddity] = []
+        """Bends between contacts, and changes at contacts that cannot account for them."""
         self._fit_legs()
         impacts = [
             impact_of(
@@ -56,7 +60,7 @@ class Twin:
             for touch in seen.touches
             if touch.alone and touch.end == touch.time
         ]
-        self.oddities = [
+        self.oddities += [
             Oddity(
                 "swerve",
                 body,
@@ -66,7 +70,6 @@ class Twin:
             for impact in impacts
             if (body := impact.offender()) is not None
         ]
-        """Changes of velocity at contacts that cannot account for them."""
         impacts = [impact for impact in impacts if impact.measurable and impact.offender() is None]
         self._materials = materials.Slots(len(stage.things), [part.group for part in seen.fixed])
         self._walls = materials.Slots(len(stage.things), [part.name for part in seen.fixed])
@@ -119,16 +122,38 @@ class Twin:
             ]
             girths += [thing.shape.radius] * len(rows)
             self._kinks.append(kinks)
-        self._drift = held_out_error(samples, girths)
-        if self._drift and self._drift[0] > WORST_DRIFT and self._drift[1] > HARMLESS_DRIFT:
+        misses, distances = held_out_misses(samples)
+        shares = misses / np.maximum(distances, girths)
+        order = np.argsort(shares)  # the median over the distance covered
+        usual = order[np.searchsorted(distances[order].cumsum(), distances.sum() / 2)]
+        self._drift = float(shares[usual]) if distances.any() else None
+        if shares[usual] > WORST_DRIFT and misses[usual] > HARMLESS_DRIFT * girths[usual]:
             raise CannotTellError(
-                "the objects do not move like discs on a flat surface seen from above: on "
-                "motion held out from the fit, "
-                f"a twin misses by {self._drift[0]:.0%} of the distance; for gravity or a "
-                "slanted view, describe the scene in a scene file"
+                "the objects do not move like discs on a flat surface seen from above: on motion "
+                f"held out from the fit, a twin misses by {shares[usual]:.0%} of the distance; "
+                "for gravity or a slanted view, describe the scene in a scene file"
             )
         self._motion = fit_free_motion(samples)
         self._legs = [self._motion.legs[span] for span in spans]
+        drifts = np.where(
+            distances > 0,
+            np.maximum(shares, shares[usual]),
+            UNCHECKED if self._drift is None else self._drift,
+        )
+        # A path that bends does so more and more, so a large miss counts for more than itself.
+        self._drifts = [np.minimum(drifts * (0.5 + 20 * drifts), UNCLEAR)[span] for span in spans]
+        for body, span in enumerate(spans):
+            for leg, own, girth in zip(self._legs[body], samples[span], girths[span], strict=True):
+                away = strays(leg, own)
+                if np.count_nonzero(away > BENT * girth) > max(2, len(away) / 20):
+                    middle = len(away) // 4 + int(
+                        away[len(away) // 4 : 1 + len(away) * 3 // 4].argmax()
+                    )
+                    self.oddities.append(
+                        Oddity(
+                            "swerve", body, float(own.times[middle]), complex(own.points[middle])
+                        )
+                    )
 
     def _leg_index(self, body: int, time: float) -> int:
         return bisect.bisect_right(self._kinks[body], time, key=lambda kink: kink.time)
@@ -246,8 +271,7 @@ class Twin:
             return moved / stage.frame, error, error * stage.frame / 2
         # The engine moves a body by its velocity before slowing it, so it takes the mid-step one.
         velocity = leg.velocity(time + 0.5 / self._seen.rate)
-        # A path that bends does so more and more, so a large miss counts for more than itself.
-        drift = self._drift[0] * (0.5 + 20 * self._drift[0]) if self._drift else 0.02
+        drift = float(self._drifts[body][index])
         bias = math.hypot(course.noise, BIAS * stage.things[body].shape.radius)
         error = math.hypot(
             leg.error, drift * abs(velocity), bias / max(leg.until - leg.since, 10 * stage.frame)
@@ -278,7 +302,7 @@ class Twin:
             "drag": estimate(self._motion.slowing.drag, drag),
             "braking": estimate(self._motion.slowing.braking, braking),
             "held_out": {
-                "path_error": self._drift and round(self._drift[0], 4),
+                "path_error": self._drift and round(self._drift, 4),
                 "bounce_error": self._bounce_miss and round(self._bounce_miss, 4),
             },
         }

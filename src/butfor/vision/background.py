@@ -146,7 +146,7 @@ def _resting_discs(image: Image, patches: Image, bridge: Image, radii: list[floa
         hollow = (sample(patches, centre + spokes, smooth=False) == 0).mean() > HOLLOW
         contrast = np.median(cv2.absdiff(inner, outer).max(axis=1))
         blotchy = np.median(np.abs(inner - np.median(inner, axis=0)).max(axis=1)) > contrast / 3
-        if hollow or blotchy:
+        if hollow or (blotchy and circle.support[0] < 0.85):
             continue  # a ring, a letter, or the floor's own texture
         if circle.support[0] > 0.7 or (ragged and not is_lobed(np.where(leans, ring, rim)[None])):
             rims.append(ring)

@@ -17,7 +17,7 @@ RAGGED = 0.12  # of its radius: a rim that usually strays more keeps no shape
 FILLS = 0.86  # a rim that fills this share of its enclosing triangle or box is one
 RIM_ERROR = 0.35  # pixels; how far a point on a clear rim may stray
 LOBED = {2: 0.2, 3: 0.15, 4: 0.085, 5: 0.06, 6: 0.045}  # harmonics of a rim that mean corners
-CORNERED = 0.55  # of a disc's misfit: what a polygon must beat, since codecs square off small discs
+CORNERED = 0.45  # of a disc's misfit: what a polygon must beat, since codecs square off small discs
 TRIALS = 10  # arcs tried as the true one on a rim that is partly something else
 
 
