@@ -46,3 +46,10 @@ def test_links_lead_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
             assert (page.parent / link).exists(), (page, link)
+
+
+def test_carve_examples():
+    Path("mine.toml").write_text(blocks("docs/carve.md", "toml")[0])
+    run_commands("docs/carve.md")
+    exec(blocks("docs/carve.md", "python")[0], {})
+    assert Path("without.mp4").exists()

@@ -6,6 +6,7 @@ Speed obeys ds/dt = -drag * s - braking until it reaches zero.
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -241,10 +242,8 @@ def strays(leg: Leg, samples: Samples) -> Floats:
     return np.asarray(np.abs(leg.at(samples.times) - samples.points) - 2 / np.sqrt(samples.weights))
 
 
-def split(times: Floats, cuts: list[tuple[float, float]]) -> list[slice]:
-    """The samples between the unclear spans ``cuts``, including their ends."""
-    bounds = [(-math.inf, -math.inf), *cuts, (math.inf, math.inf)]
-    return [
-        slice(int(np.searchsorted(times, since)), int(np.searchsorted(times, until, side="right")))
-        for (_, since), (until, _) in pairwise(bounds)
-    ]
+def split(times: Floats, cuts: list[tuple[float, float]]) -> Iterator[slice]:
+    """The samples between the unclear spans ``cuts``; or the two nearest, where there are none."""
+    for (_, since), (until, _) in pairwise([(-math.inf, -math.inf), *cuts, (math.inf, math.inf)]):
+        start, stop = int(times.searchsorted(since)), int(times.searchsorted(until, "right"))
+        yield slice(start, stop) if stop > start else slice(max(start - 1, 0), start + 1)
