@@ -24,6 +24,7 @@ from butfor.physics.scene import stepping
 
 FEWEST_MOMENTS = 4
 FLICKERING = 2  # comings and goings in mid-view, past one for every other object
+FASTEST = 8.0  # radii a frame; more is a tracker's slip, and would make every replay crawl
 LEAD = 0.08  # radii of approach by which a replay takes over before a contact, for its jitter
 
 
@@ -86,7 +87,8 @@ def observe(tracks: Tracks, patches: Sequence[Patch] | None, zones: Sequence[Zon
         )
 
     speed = max(abs(complex(piece.terms[1])) for course in stage.courses for piece in course.pieces)
-    rate, substeps = stepping(stage.things, speed)
+    fastest = FASTEST * min(thing.shape.girth for thing in stage.things) / frame
+    rate, substeps = stepping(stage.things, min(speed, fastest))
     span = float(tracks.times[-1] - tracks.times[0])
     rate = min(max(rate, 1 / frame), MAX_SAMPLES / len(stage.things) / (span + 2))
     clock = tracks.times[0] + np.arange(math.ceil(span * rate) + 1) / rate
