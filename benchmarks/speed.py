@@ -67,8 +67,8 @@ def closed_table(size, seconds):
 
 
 def against_trackpy(name, clip, truth, radius):
-    """Both get the same decoded frames. trackpy gets its best case: the size, and the difference
-    from the true empty floor; butfor's time includes finding both."""
+    """Both get the same decoded frames and median background. trackpy also gets the balls' size,
+    and each frame's difference from the background, at no cost."""
     video = Video(clip)
     frames = list(video.frames())
     seen = survey(video)
