@@ -1,6 +1,7 @@
 import hashlib
 import json
 from collections import Counter
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -174,6 +175,9 @@ def test_bad_layouts(tmp_path, text, message):
 
 def test_an_unfinished_or_newer_dataset_is_not_read(tmp_path):
     folder = butfor.build_carve(tmp_path / "out", videos=2, labels="paper", video=False).folder
+    next(folder.glob("pairs/*/*.parquet")).unlink()
+    with pytest.raises(butfor.InputError, match="is missing"):
+        butfor.load_dataset(folder).table("pairs")
     manifest = folder / "dataset.json"
     manifest.write_text(manifest.read_text().replace('"format": 1', '"format": 2'))
     with pytest.raises(butfor.InputError, match="format 2"):
@@ -181,3 +185,12 @@ def test_an_unfinished_or_newer_dataset_is_not_read(tmp_path):
     manifest.unlink()
     with pytest.raises(butfor.InputError, match="unfinished"):
         butfor.load_dataset(folder)
+
+
+def test_format_1_keeps_opening():
+    stored = butfor.load_dataset(Path(__file__).parent / "stored" / "carve-1")
+    sizes = {name: len(stored.table(name)) for name in SCHEMAS}
+    assert sizes == {"scenes": 1, "events": 18, "causes": 29, "pairs": 20, "states": 3606}
+    assert [thing.name for thing in stored.scene(0).things] == [
+        looks["name"] for looks in stored.table("scenes")["objects"][0].as_py()
+    ]

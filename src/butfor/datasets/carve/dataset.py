@@ -101,8 +101,13 @@ class Carve:
         film(scene, replay(scene, episode.record, gone).record, Path(out), pixels)
 
     def _files(self, table: str) -> ds.Dataset:
-        files = sorted(map(str, (self.folder / table).glob("*/*.parquet")))
-        return ds.dataset(files, SCHEMAS[table], "parquet")
+        """Every table has a file for each one of the scenes', so that a lost one is noticed."""
+        shards = sorted((self.folder / "scenes").glob("*/*.parquet"))
+        files = [self.folder / table / shard.parent.name / shard.name for shard in shards]
+        for file in files:
+            if not file.is_file():
+                raise InputError(f"{file}: is missing; repeat the build's command to make it again")
+        return ds.dataset(list(map(str, files)), SCHEMAS[table], "parquet")
 
     def to_dict(self) -> dict[str, Any]:
         return {
