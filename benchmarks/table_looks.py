@@ -179,13 +179,18 @@ def film(rng, table, look, path):
     codec, truths = look["codec"][0], []
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, Fraction(look["fps"]))
-        stream.width, stream.height = table.size
+        settings = stream.codec_context
+        settings.width, settings.height = table.size
         if codec == "libx264":
-            stream.options = {"crf": str(look["quality"]), "preset": "veryfast"}
+            settings.options = {"crf": str(look["quality"]), "preset": "veryfast"}
         else:
-            stream.bit_rate = int(table.size[0] * table.size[1] * look["fps"] * 4 / look["quality"])
-            stream.options = {"deadline": "realtime", "cpu-used": "8"} if codec == "libvpx" else {}
-        stream.thread_count = 1
+            settings.bit_rate = int(
+                table.size[0] * table.size[1] * look["fps"] * 4 / look["quality"]
+            )
+            settings.options = (
+                {"deadline": "realtime", "cpu-used": "8"} if codec == "libvpx" else {}
+            )
+        settings.thread_count = 1
         for frame, truth in frames(rng, table, look):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
             truths.append(truth)

@@ -32,8 +32,9 @@ def encode(
     path, codec="libx264", layout="yuv420p", stamps=range(50), rate=25, setup=None, **options
 ):
     with av.open(str(path), "w", options=options) as container:
-        stream = container.add_stream(codec, rate, {"x265-params": "log-level=none"})
-        stream.width, stream.height, stream.pix_fmt = 96, 64, layout
+        stream = container.add_stream(codec, rate)
+        settings = stream.codec_context
+        settings.width, settings.height, settings.pix_fmt = 96, 64, layout
         if setup:
             setup(stream)
         for stamp in stamps:
@@ -148,3 +149,10 @@ def test_writing_replaces_nothing_and_leaves_nothing_half_done(tmp_path):
     with pytest.raises(InputError, match="already exists"):
         write_video(tmp_path / "a.mp4", [picture()], 25)
     assert (tmp_path / "a.mp4").read_text() == "mine"
+
+
+def test_tags_in_another_encoding_do_no_harm(tmp_path):
+    path = encode(tmp_path / "a.avi", "mpeg4")
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"L\xe4vf"))
+    assert len(list(Video(path).frames())) == 50

@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager
 from fractions import Fraction
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -27,6 +28,10 @@ CONTAINERS = (
 )
 CONTAINERS += ",h264,hevc,m4v,mp3,wav,flac,aac,aiff"
 WRITTEN = (".mp4", ".mov", ".mkv")
+# Before version 19, PyAV refuses a file whose tags are not UTF-8 unless told otherwise.
+_ANY_TAGS: dict[str, Any] = (
+    {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
 MISSING_END = 0.25  # seconds by which the packets may stop short of the stated duration
 READ_AHEAD = 4  # frames a batch; two batches are decoded ahead of the consumer
 
@@ -38,7 +43,8 @@ class Video:
         self.path = path
         with self._open() as container:
             stream = _picture_stream(container, path)
-            within(stream.width * stream.height, MAX_FRAME_PIXELS, "pixels a frame", path)
+            codec = stream.codec_context
+            within(codec.width * codec.height, MAX_FRAME_PIXELS, "pixels a frame", path)
             seconds = (container.duration or 0) / av.time_base
             self.expected_frames = stream.frames or int(seconds * (stream.average_rate or 0))
             within(self.expected_frames, MAX_FRAMES, "frames", path)
@@ -102,9 +108,7 @@ class Video:
         options = {"format_whitelist": CONTAINERS, "protocol_whitelist": "none"}
         with open_input(self.path) as file:
             try:
-                with av.open(
-                    file, "r", container_options=options, metadata_errors="ignore"
-                ) as held:
+                with av.open(file, "r", container_options=options, **_ANY_TAGS) as held:
                     yield held
             except (av.FFmpegError, OSError):
                 problem = (
@@ -163,8 +167,9 @@ def write_video(path: Path, frames: Iterable[Image], rate: float, quality: int =
     with new_file(path) as scratch, av.open(str(scratch), "w") as container:
         options = {"crf": str(quality), "preset": "veryfast"}
         stream = container.add_stream("libx264", Fraction(rate).limit_denominator(1001), options)
-        stream.height, stream.width = first.shape[:2]
-        stream.thread_count = 1  # x264's output depends on its number of threads
+        codec = stream.codec_context
+        codec.height, codec.width = first.shape[:2]
+        codec.thread_count = 1  # x264's output depends on its number of threads
         for pixels in chain([first], frames):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
         container.mux(stream.encode())
