@@ -6,6 +6,7 @@ import statistics
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple, Protocol
 
@@ -48,13 +49,14 @@ class Effect:
     without: Removal
     trials: tuple[Trial, ...]
 
-    @property
-    def counted(self) -> list[Trial]:
-        return [trial for trial in self.trials if trial.faithful and not trial.doubt]
+    @cached_property
+    def counted(self) -> dict[int, Trial]:
+        """By run, the trials with a faithful control and no doubt."""
+        return {run: t for run, t in enumerate(self.trials) if t.faithful and not t.doubt}
 
     @property
     def changed(self) -> int:
-        return sum(trial.changed for trial in self.counted)
+        return sum(trial.changed for trial in self.counted.values())
 
     @property
     def probability(self) -> float:
@@ -72,7 +74,7 @@ class Effect:
     @property
     def delays(self) -> list[float]:
         """The changes of time that are large enough to mention, in their usual direction."""
-        delays = [trial.delay for trial in self.counted if trial.delay is not None]
+        delays = [trial.delay for trial in self.counted.values() if trial.delay is not None]
         sign = 1 if delays and statistics.median(delays) > 0 else -1
         return [delay for delay in delays if sign * delay > SHIFT]
 

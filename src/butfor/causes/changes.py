@@ -44,9 +44,7 @@ def changes_of(world: ReplayWorld, effect: Effect) -> tuple[list[Change], list[C
     episode = world.episode
     seen = tuple(event for event in episode.timeline if event.kind not in ODDITIES)
     gone = {episode.cast.name(body) for body in effect.without}
-    runs = [run for run, trial in enumerate(effect.trials) if trial.faithful and not trial.doubt][
-        :MOST_RUNS
-    ]
+    runs = list(effect.counted)[:MOST_RUNS]
     reproduced, lost = Counter[int](), Counter[int]()
     gained: dict[tuple[object, ...], list[Event]] = {}
     for run in runs:

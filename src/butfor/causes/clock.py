@@ -34,10 +34,9 @@ def steady(tracks: Tracks) -> tuple[Tracks, Floats]:
     usual = _running_median(moves / periods[:, None]) * frame
     # Objects that are colliding cannot tell the time, if another one can.
     around = np.pad(usual, ((2, 2), (0, 0)), "edge")
-    calm = (np.abs(around[4:] - around[:-4]) < ALIKE * np.abs(usual)) & (
-        np.abs(usual) > 2 * RESOLVED
-    )
-    colliding = np.abs(around[4:] - around[:-4]) > np.maximum(ALIKE * np.abs(usual), RESOLVED)
+    speed, change = np.abs(usual), np.abs(around[4:] - around[:-4])
+    calm = (change < ALIKE * speed) & (speed > 2 * RESOLVED)
+    colliding = change > np.maximum(ALIKE * speed, RESOLVED)
     usual[colliding & calm.any(axis=1, keepdims=True)] = np.nan
     usual[np.maximum(np.abs(usual), np.abs(moves)) < 2 * RESOLVED] = np.nan  # nor can resting ones
     power = np.nansum(np.abs(usual) ** 2 + 0 * moves.real, axis=1)

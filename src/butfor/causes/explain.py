@@ -115,10 +115,10 @@ def _cause(
 
 def what_if(world: ReplayWorld, without: frozenset[int]) -> WhatIf:
     episode, target = world.episode, world.target
-    names = tuple(episode.cast.name(body) for body in sorted(without))
+    effect = effect_of(world, without)
+    names = _names(world, effect)
     outcome = outcome_of(episode, target) if target else None
     answer = WhatIf(world.ensemble.method, names, outcome, fit=world.ensemble.summary())
-    effect = effect_of(world, without)
     needed = target is not None and (
         target.main in without or (bool(target.partners) and target.partners <= set(names))
     )
@@ -140,8 +140,8 @@ def what_if(world: ReplayWorld, without: frozenset[int]) -> WhatIf:
     # What was on course to happen after the end counts only if the removal brings it into the clip.
     coming = [
         world.time_in(world.arms(dict.fromkeys(without, 0), run).without.record) or 0.0
-        for run, trial in enumerate(effect.trials)
-        if trial.faithful and not trial.doubt and trial.delay
+        for run, trial in effect.counted.items()
+        if trial.delay
     ]
     return replace(
         answer,

@@ -11,7 +11,8 @@ import numpy as np
 from butfor.causes.clock import steady
 from butfor.causes.contacts import Oddity, Stage, Touch, find_touches, oddity_of
 from butfor.causes.courses import LOST_FROM, Course, courses_of
-from butfor.causes.scenery import OBSTACLE, judge_patches, not_objects
+from butfor.causes.resting import not_objects
+from butfor.causes.scenery import OBSTACLE, judge_patches
 from butfor.causes.sizes import with_contact_sizes
 from butfor.causes.unseen_walls import unseen_walls
 from butfor.core.arrays import Floats, as_xy

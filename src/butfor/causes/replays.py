@@ -16,9 +16,7 @@ from butfor.physics.record import Record
 from butfor.physics.replay import Replay, replay
 
 ON_TIME = 0.75  # seconds within which a control must reproduce the target
-AT_ONCE = (
-    0.08  # seconds; a contact this near an oddity may be its cause, by way of something unseen
-)
+AT_ONCE = 0.08  # seconds; a contact this near an oddity may be its cause, by way of the unseen
 NEARBY = 2.0  # times the distance at which two objects touch
 CACHED_BYTES = 50e6  # of records kept for later trials
 
@@ -87,25 +85,16 @@ class ReplayWorld:
         """For each oddity before the target, the others that may have had a part in it."""
         record, things = self.episode.record, self.episode.cast.things
         reaches = np.array([thing.shape.reach for thing in things])
-        found = []
+        at_once, found = AT_ONCE * self.episode.cast.rate, []
         for oddity in self.episode.oddities:
             if self.seen is None or oddity.start < self.seen:
-                centres = record.centres[np.abs(record.times - oddity.start).argmin()]
-                near = np.flatnonzero(
-                    np.abs(centres - complex(*oddity.at)) < NEARBY * (reaches + reaches.mean())
-                )
-                step = int(np.abs(record.times - oddity.start).argmin())
-                at_once = (
-                    c
-                    for c in record.contacts
-                    if abs(c.hit - step) < AT_ONCE * self.episode.cast.rate
-                )
-                near = np.union1d(
-                    near, [b for c in at_once for b in (c.body, c.other) if b >= 0]
-                ).astype(int)
-                found.append(
-                    (oddity, frozenset(b for b in near.tolist() if things[b].name != oddity.main))
-                )
+                step = record.step_near(oddity.start)
+                away = np.abs(record.centres[step] - complex(*oddity.at))
+                near = np.flatnonzero(away < NEARBY * (reaches + reaches.mean())).tolist()
+                for contact in record.contacts:
+                    if abs(contact.hit - step) < at_once:
+                        near += [body for body in (contact.body, contact.other) if body >= 0]
+                found.append((oddity, frozenset(b for b in near if things[b].name != oddity.main)))
         return found
 
     def judge(self, arms: Arms) -> Trial:
@@ -155,6 +144,5 @@ def unexplained(oddity: Event) -> str:
     x, y = oddity.at
     return (
         f"at {oddity.start:.2f} s, near {x:.4g},{y:.4g}, {oddity.text}, so a replay cannot be "
-        "trusted; "
-        "use a stretch without it, or pass corrected tracks as a table"
+        "trusted; use a stretch without it, or pass corrected tracks as a table"
     )

@@ -12,7 +12,7 @@ from butfor.causes.episode import Episode
 from butfor.causes.timeline import Cast, notable
 from butfor.causes.words import choices, names_meant, object_meant, objects_meant, words_of
 from butfor.core.errors import CannotTellError, InputError
-from butfor.core.events import CONTACTS, ODDITIES, Event, wording
+from butfor.core.events import CONTACTS, ODDITIES, Event, contact_key, wording
 from butfor.core.limits import within
 from butfor.core.things import Zone
 from butfor.core.times import parse_seconds
@@ -194,9 +194,7 @@ def _of_words(sentence: re.Match[str], episode: Episode) -> Target:
     fits = others or names_meant(partner, walls)
     if not others and len(fits) > 1:  # "the wall" is the one that it hit, or any if it hit none
         hit = [
-            wall
-            for wall in fits
-            if any(e.key == ("contact", *sorted((name, wall))) for e in episode.timeline)
+            wall for wall in fits if any(e.key == contact_key(name, wall) for e in episode.timeline)
         ]
         if not hit:
             return Target("collision", wording("collision", name, partner), main, frozenset(fits))

@@ -101,9 +101,8 @@ def story(
     meetings = sorted(
         {e for name in gone for e in meetings_of(timeline, name, objects)}, key=lambda e: e.id
     )
-    if (
-        world.seen is not None
-    ):  # Algorithm 1: its first contact from which a path leads to the target
+    if world.seen is not None:
+        # Algorithm 1: its first contact from which a path leads to the target.
         for meeting in meetings:
             if chain := chain_from(timeline, meeting, goals, world.seen, objects):
                 return meeting, list(dict.fromkeys(chain + ending))

@@ -127,7 +127,7 @@ def _pointed_at(point: re.Match[str], episode: Episode) -> list[int]:
         raise InputError(f"{point[0]!r} is after the end, at {episode.end:.2f} s")
     record = episode.record
     reaches = [thing.shape.reach for thing in episode.cast.things]
-    away = np.abs(record.centres[np.abs(record.times - time).argmin()] - at) / reaches
+    away = np.abs(record.centres[record.step_near(time)] - at) / reaches
     away = np.nan_to_num(away, nan=np.inf)
     return [int(away.argmin())] if away.min() < POINTING else []
 

@@ -20,6 +20,11 @@ _WORDING = {
 }
 
 
+def contact_key(one: str, other: str) -> tuple[str, ...]:
+    """The ``Event.key`` of any contact between two things."""
+    return ("contact", *sorted((one, other)))
+
+
 def wording(kind: str, main: str, partner: str | None) -> str:
     return _WORDING[kind].format(main, partner)
 
@@ -48,7 +53,7 @@ class Event:
     def key(self) -> tuple[str, ...]:
         """What makes two events the same thing, at whatever time and whoever hits whom."""
         if self.kind in CONTACTS:
-            return ("contact", *sorted((self.main, self.partner or "")))
+            return contact_key(self.main, self.partner or "")
         return (self.kind, self.main, self.partner or "")
 
     def to_dict(self) -> dict[str, Any]:

@@ -49,6 +49,9 @@ class Record:
         """(steps, bodies)"""
         return self.states[..., VELOCITY].view(np.complex128)[..., 0]
 
+    def step_near(self, time: float) -> int:
+        return int(np.abs(self.times - time).argmin())
+
     def time_at(self, step: float) -> float:
         whole = min(max(int(step), 0), len(self.times) - 2)
         return float(

@@ -11,7 +11,7 @@ import numpy as np
 from butfor.causes.contacts import Oddity
 from butfor.causes.episode import OVERRUN, Member
 from butfor.causes.observation import Observation
-from butfor.causes.scenery import painted_chances, pinned_chances
+from butfor.causes.resting import painted_chances, pinned_chances
 from butfor.core.arrays import Floats
 from butfor.core.errors import CannotTellError
 from butfor.core.shapes import Shape

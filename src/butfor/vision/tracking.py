@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from butfor.core.arrays import Floats, Image, Ints
+from butfor.core.arrays import Flags, Floats, Image, Ints
 from butfor.core.errors import CannotTellError
 from butfor.core.limits import MAX_OBJECTS, MAX_SAMPLES
 from butfor.core.shapes import Shape
@@ -52,7 +52,7 @@ def track(frames: Iterable[tuple[float, Image]], backdrop: Backdrop, scale: floa
     angles, doubt = np.zeros(centres.shape), np.ones(centres.shape)
     looks = []
     for column, (rows, shape, poses) in enumerate(rigid):
-        good = (poses.agreement > AGREES) & (poses.doubt < MOST_DOUBT)
+        good = _usable(poses)
         at = numbers[rows[good]], column
         centres[at] = (
             poses.centres[good] + (0.5 + 0.5j)
@@ -68,7 +68,11 @@ def track(frames: Iterable[tuple[float, Image]], backdrop: Backdrop, scale: floa
     return Tracks(things, times, centres, angles, doubt, (width * scale, height * scale), scale)
 
 
-def rim_finder(backdrop: Backdrop) -> RimFinder:
+def _usable(poses: Poses) -> Flags:
+    return (poses.agreement > AGREES) & (poses.doubt < MOST_DOUBT)
+
+
+def _rim_finder(backdrop: Backdrop) -> RimFinder:
     stride = int(np.clip(backdrop.sensitivity.radius / 7, 1, 4))
     return RimFinder(backdrop.image, backdrop.sensitivity, stride)
 
@@ -77,7 +81,7 @@ def _sightings(
     frames: Iterable[tuple[float, Image]], backdrop: Backdrop
 ) -> tuple[Floats, Ints, Rims]:
     """The time of each usable frame, and each sighting's frame and rim."""
-    finder = rim_finder(backdrop)
+    finder = _rim_finder(backdrop)
     times, found, covered = [], [], 0
     for time, frame in frames:
         change = finder.change(frame)
@@ -111,7 +115,7 @@ def _rigid_objects(
             for part in np.array_split(rows, len(rows) // BATCH + 1)
         ]
         poses = Poses._make(map(np.concatenate, zip(*fits, strict=True)))
-        good = (poses.agreement > AGREES) & (poses.doubt < MOST_DOUBT)
+        good = _usable(poses)
         crisp = roughness < CRISP * shape.girth and good.mean() > RIGID
         if strength < WEAK * max(lasting, default=0) and good.sum() < frames * (
             0.1 if crisp else 0.5

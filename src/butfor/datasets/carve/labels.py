@@ -17,7 +17,7 @@ from butfor.causes.replays import ON_TIME, Replays, ReplayWorld
 from butfor.causes.targets import Target, target_of
 from butfor.causes.timeline import LASTING, notable
 from butfor.causes.triggers import decisive_meeting, meetings_of
-from butfor.core.events import CONTACTS, Event
+from butfor.core.events import CONTACTS, Event, contact_key
 from butfor.datasets.carve.graph import EventGraph
 from butfor.physics.engine import simulate
 from butfor.physics.record import Record
@@ -79,7 +79,7 @@ def paper_labels(
         centres = without.centres
         found: dict[tuple[str, ...], list[int]] = {}
         for contact in cast.meetings(without.contacts):
-            key = ("contact", *sorted((cast.name(contact.body), cast.name(contact.other))))
+            key = contact_key(cast.name(contact.body), cast.name(contact.other))
             found.setdefault(key, []).append(contact.hit)
         for event, key in targets:
             for step in found.get(key, ()):
