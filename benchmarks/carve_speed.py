@@ -14,8 +14,8 @@ import numpy as np
 import pymunk
 from timing import BUTFOR, in_turn
 
+from butfor.causes.graph import EventGraph
 from butfor.datasets.carve import build, labels
-from butfor.datasets.carve.graph import EventGraph
 from butfor.datasets.carve.layouts import choose_layouts
 from butfor.files.video import write_video
 from butfor.physics.drawing import draw

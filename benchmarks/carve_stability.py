@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 
 from butfor.causes.changes import counterparts
+from butfor.causes.graph import EventGraph
 from butfor.causes.jitter import Jittered
 from butfor.datasets.carve import labels
 from butfor.datasets.carve.build import CarveBuild, episode_of
-from butfor.datasets.carve.graph import EventGraph
 from butfor.datasets.carve.layouts import choose_layouts
 from butfor.physics.scene_file import parse_scene
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from scenes import PLAIN
 
+from butfor.causes.graph import EventGraph
 from butfor.datasets.carve import labels
 from butfor.datasets.carve.build import CarveBuild, episode_of
-from butfor.datasets.carve.graph import EventGraph
 from butfor.datasets.carve.layouts import choose_layouts
 from butfor.datasets.carve.scenes import VARIANTS
 from butfor.physics.engine import simulate

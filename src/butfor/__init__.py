@@ -12,10 +12,15 @@ if TYPE_CHECKING:
     from butfor.api.demo import demo
     from butfor.api.inputs import Clip
     from butfor.api.questions import events, what_if, why
+    from butfor.api.rankers import evaluate, questions, reproduce, train
     from butfor.core.answers import Cause, Explanation, Happenings, WhatIf
     from butfor.core.errors import InputError
     from butfor.core.events import Event
+    from butfor.core.scores import Evaluation
     from butfor.datasets.carve.dataset import Carve
+    from butfor.datasets.carve.paper_tables import Reproduction
+    from butfor.learning.checkpoints import Checkpoint
+    from butfor.rankers.cases import Question
 
 __version__ = "0.1.0"
 _HOMES = {
@@ -27,20 +32,33 @@ _HOMES = {
     "core.errors": ("InputError",),
     "core.events": ("Event",),
     "datasets.carve.dataset": ("Carve",),
+    "api.rankers": ("evaluate", "questions", "reproduce", "train"),
+    "core.scores": ("Evaluation",),
+    "datasets.carve.paper_tables": ("Reproduction",),
+    "learning.checkpoints": ("Checkpoint",),
+    "rankers.cases": ("Question",),
 }
 __all__ = [
     "Carve",
     "Cause",
+    "Checkpoint",
     "Clip",
+    "Evaluation",
     "Event",
     "Explanation",
     "Happenings",
     "InputError",
+    "Question",
+    "Reproduction",
     "WhatIf",
     "build_carve",
     "demo",
+    "evaluate",
     "events",
     "load_dataset",
+    "questions",
+    "reproduce",
+    "train",
     "what_if",
     "why",
 ]

@@ -43,6 +43,7 @@ class Clip:
         self.tracks: Tracks | None = None
         self.ensemble: Ensemble | None = None
         self.method = "twin"
+        self.video: Path | None = None
         if fps is not None and not 0 < fps < math.inf:
             raise InputError(f"fps must be above 0, not {fps}")
         try:
@@ -76,6 +77,7 @@ class Clip:
             from butfor.vision.watch import open_video, watch
 
             video = open_video(Path(source))
+            self.video = video.path
             self._check(zones, video.size)
             self._observe(*watch(video), zones)
 

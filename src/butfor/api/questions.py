@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from butfor.api.inputs import Clip, Source, Zones
 from butfor.causes import explain
@@ -12,6 +13,9 @@ from butfor.causes.targets import last_notable, parse_target
 from butfor.causes.words import objects_listed
 from butfor.core.answers import Explanation, Happenings, Outcome, WhatIf
 from butfor.core.errors import CannotTellError, InputError
+
+if TYPE_CHECKING:
+    from butfor.rankers.choice import Named
 
 
 def events(source: Source | Clip, *, zones: Zones = None, fps: float | None = None) -> Happenings:
@@ -28,17 +32,30 @@ def why(
     *,
     zones: Zones = None,
     fps: float | None = None,
+    method: Named | None = None,
 ) -> Explanation:
     """Why ``target`` happened, or why it did not.
 
     ``target`` is an event's id, a time (``"@4.2"``) or words (``"black enters gate"``); by default
-    the last notable event. ``zones`` maps names to ``(x0, y0, x1, y1)``.
+    the last notable event. ``zones`` maps names to ``(x0, y0, x1, y1)``. ``method`` names a ranker,
+    which
+    guesses and replays nothing: a rule, a checkpoint's folder, or a function of your own.
     """
+    guesser = None
+    if method not in (None, "twin", "scene"):
+        from butfor.api.guesses import Guesser  # its libraries would slow every other question
+
+        guesser = Guesser(method)
     clip = _clip(source, zones, fps)
     episode = clip.episode
     unknown = Outcome("" if target is None else str(target), None)
     answer = Explanation(
-        clip.method, "cannot-tell", unknown, clip.problem, tested=False, notes=_notes(clip)
+        guesser.name if guesser else clip.method,
+        "cannot-tell",
+        unknown,
+        clip.problem,
+        tested=False,
+        notes=_notes(clip),
     )
     if episode is None:
         return answer
@@ -55,8 +72,11 @@ def why(
         )
     if asked.zone and asked.zone.holds(episode.record.centres[0, asked.main]):
         notes += (f"{episode.cast.name(asked.main)} is in {asked.zone.name} from the start",)
+    answer = replace(answer, target=explain.outcome_of(episode, asked), notes=notes)
+    if guesser:
+        return guesser.guess(clip, answer)
     if clip.ensemble is None:
-        return replace(answer, target=explain.outcome_of(episode, asked), notes=notes)
+        return answer
     answer = explain.explain(ReplayWorld(Replays(episode, clip.ensemble), asked), asked)
     return replace(answer, notes=notes + answer.notes)
 

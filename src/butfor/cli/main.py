@@ -11,10 +11,19 @@ import sys
 from typing import NoReturn
 
 import butfor
-from butfor.cli import build, demo, events, what_if, why
+from butfor.cli import build, demo, evaluate, events, reproduce, train, what_if, why
 from butfor.core.errors import InputError
 
-COMMANDS = {"demo": demo, "events": events, "why": why, "what-if": what_if, "build": build}
+COMMANDS = {
+    "demo": demo,
+    "events": events,
+    "why": why,
+    "what-if": what_if,
+    "build": build,
+    "train": train,
+    "evaluate": evaluate,
+    "reproduce": reproduce,
+}
 
 
 class _Parser(argparse.ArgumentParser):

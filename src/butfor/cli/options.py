@@ -1,10 +1,15 @@
 """Options that several commands share."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
+from typing import Any
 
 TARGET = (
     "an event's id (7), a time (@4.2), or words ('black enters gate', 'green hits blue', "
     "'red moves')"
+)
+RANKER = (
+    "a checkpoint's folder, your own FILE.py:FUNCTION, or a rule: random, first-collision, "
+    "first-meeting or contact-walk"
 )
 
 
@@ -21,3 +26,51 @@ def add_input(parser: ArgumentParser) -> None:
         help="a rectangle in pixels, origin top left, that objects can enter; repeatable",
     )
     parser.add_argument("--fps", type=float, help="frames a second, for a table that counts frames")
+
+
+def add_view(parser: ArgumentParser, first: str = "") -> None:
+    """Which part of a dataset is used."""
+    add = parser.add_argument
+    add("--labels", choices=["paper", "robust"], help=f"default: {first}paper")
+    add(
+        "--by",
+        choices=["video", "layout"],
+        help=f"what the splits hold out (default: {first}video)",
+    )
+    add("--subset", type=str.lower, choices=["1k", "5k", "all"], help="the first videos only")
+
+
+def add_training(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--data", metavar="DIR", required=True, help="a dataset from `butfor build`")
+    add("--out", metavar="DIR", required=True, help="a new folder, or one to resume")
+    add("--preset", choices=["default", "paper"], help="the settings that the options below change")
+    for name, kind, meaning in (
+        ("epochs", int, "the most passes over the data"),
+        ("seed", int, "decides the first weights and the order of the data"),
+        ("width", int, "of the network"),
+        ("batch", int, "targets a step"),
+        ("rate", float, "the first epoch's learning rate"),
+        ("patience", int, "epochs without progress before it stops"),
+        ("sample", int, "the most targets of a video in an epoch; 0 is all"),
+        ("dropout", float, "the share of units dropped"),
+        ("weight-decay", float, "AdamW's"),
+    ):
+        add(f"--{name}", metavar="N" if kind is int else "X", type=kind, help=meaning)
+    add(
+        "--backbone",
+        metavar="NAME",
+        help="describe events by pixels, with this hub model or folder",
+    )
+    add("--pixels", metavar="N", type=int, help="the side of the backbone's frames")
+    add("--precision", choices=["auto", "full", "mixed"], help="default: mixed only on a GPU")
+    add_device(parser)
+
+
+def add_device(parser: ArgumentParser) -> None:
+    parser.add_argument("--device", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
+
+
+def given(options: Namespace) -> dict[str, Any]:
+    """The options that were typed, which have the names of the API's arguments."""
+    return {k: v for k, v in vars(options).items() if v is not None and k not in ("run", "json")}

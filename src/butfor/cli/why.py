@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 import butfor
-from butfor.cli.options import TARGET, add_input
+from butfor.cli.options import RANKER, TARGET, add_input
 
 SUMMARY = "explain why something happened, or why it did not"
 
@@ -15,7 +15,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--target", metavar="T", help=f"{TARGET}; by default the last notable event"
     )
+    parser.add_argument("--method", metavar="M", help=f"guess, and replay nothing, with {RANKER}")
 
 
 def run(options: Namespace) -> butfor.Explanation:
-    return butfor.why(options.input, options.target, zones=options.zone, fps=options.fps)
+    return butfor.why(
+        options.input, options.target, zones=options.zone, fps=options.fps, method=options.method
+    )

@@ -11,7 +11,7 @@ SCHEMA = 1
 LONGEST_CHAIN = 9  # events shown in text
 
 
-class _Displays:
+class Displays:
     def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
         printer.text(str(self))
 
@@ -30,7 +30,7 @@ class SeenObject:
 
 
 @dataclass(frozen=True)
-class Happenings(_Displays):
+class Happenings(Displays):
     """The objects and the timeline."""
 
     objects: tuple[SeenObject, ...] = ()
@@ -109,7 +109,7 @@ class Cause:
 
 
 @dataclass(frozen=True)
-class Explanation(_Displays):
+class Explanation(Displays):
     """Why something happened, or why it did not."""
 
     method: str
@@ -149,6 +149,8 @@ class Explanation(_Displays):
                 "No other object made the difference"
                 + (f": {self.reason}." if self.reason else ".")
             )
+        if self.causes and not self.tested:
+            lines.append(f"This is a guess by {self.method}. Nothing was replayed to test it.")
         for cause in self.causes:
             lines += self._cause_lines(cause)
         if self.cleared and self.verdict != "cannot-tell":
@@ -157,7 +159,15 @@ class Explanation(_Displays):
         return "\n".join(lines)
 
     def _cause_lines(self, cause: Cause) -> list[str]:
-        who, sure = _capital(_listed(cause.objects)), _percent(cause.probability)
+        who, sure = (
+            _capital(_listed(cause.objects)) if cause.objects else "An earlier event",
+            _percent(cause.probability),
+        )
+        if not self.tested:
+            return [
+                f"{who} may have caused it (score {cause.probability:.2f}).",
+                *self._story(cause),
+            ]
         if cause.seconds is not None:
             return [f"{who} only {cause.relation} it, by {cause.seconds:.2f} s ({sure} sure)."]
         several = len(cause.objects) > 1
@@ -170,11 +180,14 @@ class Explanation(_Displays):
             f"  Without {'them all' if several else 'it'}, this {result} in {cause.changed} "
             f"of {cause.runs} replays."
         )
-        events = {event.id: event for event in self.events}
+        return lines + self._story(cause)
+
+    def _story(self, cause: Cause) -> list[str]:
+        lines, events = [], {event.id: event for event in self.events}
         if cause.chain and any(
             c.chain == cause.chain for c in self.causes[: self.causes.index(cause)]
         ):
-            return [*lines, "  Its trigger and chain are the same."]
+            return ["  Its trigger and chain are the same."]
         if cause.trigger is not None:
             lines.append(
                 f"  Trigger: {events[cause.trigger].text}, at {events[cause.trigger].start:.2f} s."
@@ -199,7 +212,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class WhatIf(_Displays):
+class WhatIf(Displays):
     """What would have happened without some objects."""
 
     method: str

@@ -1,7 +1,7 @@
 """Opening what a user names, and writing without ever leaving half a file."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -20,11 +20,18 @@ def open_input(path: Path) -> BinaryIO:
         raise InputError(f"{path}: {str(error.strerror).lower()}") from None
 
 
+def check_new(path: Path, suffixes: Sequence[str] = ()) -> None:
+    """Refuse a name that is taken, or of the wrong kind, before any long work for it."""
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise InputError(f"{path}: the name of the file to write must end in {', '.join(suffixes)}")
+    if path.exists():
+        raise InputError(f"{path}: already exists; move it or choose another name")
+
+
 @contextmanager
 def new_file(path: Path) -> Iterator[Path]:
     """A scratch path that becomes ``path``, which must not exist, when the block ends well."""
-    if path.exists():
-        raise InputError(f"{path}: already exists; move it or choose another name")
+    check_new(path)
     scratch = path.with_name(f".{os.getpid()}.partial.{path.name}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -35,3 +42,13 @@ def new_file(path: Path) -> Iterator[Path]:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"{path}: cannot write: {str(error.strerror).lower()}") from None
+
+
+def replace_file(path: Path, content: str | bytes) -> None:
+    """Write one of butfor's own files, in a folder that this process has claimed."""
+    scratch = path.with_name(f".partial.{path.name}")
+    with scratch.open("wb") as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+        file.flush()
+        os.fsync(file.fileno())  # or a power cut could leave the new name with no content
+    scratch.replace(path)

@@ -1,14 +1,27 @@
 """Validating structured files, with one clear line for a mistake."""
 
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from butfor.core.errors import InputError
 
 
 class Entry(BaseModel):
     """A misspelt key is a mistake, never a silent default."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+Kind = TypeVar("Kind", bound=Entry)
+
+
+def validated(kind: type[Kind], content: object, where: str = "") -> Kind:
+    try:
+        return kind.model_validate(content)
+    except ValidationError as error:
+        problem = first_problem(error.errors())
+        raise InputError(f"{where}: {problem}" if where else problem) from None
 
 
 def first_problem(errors: list[Any]) -> str:

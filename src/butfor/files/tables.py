@@ -95,7 +95,7 @@ def read_table(
             # Data under a row as wide as itself has a header, if an unknown one.
             filled = sum(bool(cell.strip()) for cell in cells)
             names, widest = headless(cells) if filled > widest else None, max(widest, filled)
-            found = _roles_of(names or cells, roles)
+            found = roles_of(names or cells, roles)
             if complete(found):
                 body = list(islice(_rows(path, lines, separator), index + (not names), None))
                 return _table(path, found, None if names else cells, body)
@@ -120,7 +120,7 @@ def _rows(path: Path, lines: list[str], separator: str) -> Iterator[tuple[int, l
         raise InputError(f"{path}, line {reader.line_num}: {error}") from None
 
 
-def _roles_of(cells: list[str], roles: Mapping[str, Collection[str]]) -> dict[str, int]:
+def roles_of(cells: list[str], roles: Mapping[str, Collection[str]]) -> dict[str, int]:
     plain = [re.sub(r"[\W_]", "", _UNIT.sub(r"\1", cell).casefold()) for cell in cells]
     found = {}
     for role, names in roles.items():

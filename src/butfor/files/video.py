@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import bisect
 import math
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from fractions import Fraction
@@ -20,7 +21,7 @@ from av.video.reformatter import VideoReformatter
 from butfor.core.arrays import Image
 from butfor.core.errors import InputError
 from butfor.core.limits import MAX_FRAME_PIXELS, MAX_FRAMES, within
-from butfor.files.paths import new_file, open_input
+from butfor.files.paths import check_new, new_file, open_input
 
 # Self-contained formats only: a playlist would make the decoder open other files or URLs.
 CONTAINERS = (
@@ -62,6 +63,22 @@ class Video:
         self, wanted: Callable[[int], bool] = lambda _: True
     ) -> Generator[tuple[float, Image], None, None]:
         """Seconds from the first frame, and pixels, of the ``wanted`` frames and of the last."""
+        return self._picked(lambda index, _: wanted(index))
+
+    def frames_at(self, moments: Sequence[float]) -> Iterator[tuple[float, Image]]:
+        """For rising ``moments``, each frame that is the first at or after one; and the last."""
+        reached = 0
+
+        def wanted(_: int, time: float) -> bool:
+            nonlocal reached
+            before, reached = reached, bisect.bisect_right(moments, time)
+            return reached > before
+
+        return self._picked(wanted)
+
+    def _picked(
+        self, wanted: Callable[[int, float], bool]
+    ) -> Generator[tuple[float, Image], None, None]:
         converter = VideoReformatter()
 
         def upright(frame: av.VideoFrame) -> Image:
@@ -71,7 +88,7 @@ class Video:
         skipped = None
         for index, (time, frame) in enumerate(self._decode()):
             within(index + 1, MAX_FRAMES, "frames", self.path)
-            skipped = None if wanted(index) else (time, frame)
+            skipped = None if wanted(index, time) else (time, frame)
             if skipped is None:
                 yield time, upright(frame)
         if skipped:
@@ -160,8 +177,7 @@ def _gif_is_closed(path: Path) -> bool:
 
 def write_video(path: Path, frames: Iterable[Image], rate: float, quality: int = 18) -> None:
     """Write RGB frames of even size as H.264. ``quality`` is x264's CRF: lower is better."""
-    if path.suffix.lower() not in WRITTEN:
-        raise InputError(f"{path}: the name of a video to write must end in {', '.join(WRITTEN)}")
+    check_new(path, WRITTEN)
     frames = iter(frames)
     first = next(frames)
     with new_file(path) as scratch, av.open(str(scratch), "w") as container:

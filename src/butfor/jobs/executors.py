@@ -17,14 +17,18 @@ import loky
 from butfor.core.errors import InputError
 
 Result = TypeVar("Result")
+MOST_WORKERS = 1024
 # A worker has one core, so libraries' own threads would only get in each other's way.
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
 
 
-def all_cores() -> int:
-    return int(loky.cpu_count())
+def workers_for(workers: int | None, tasks: int) -> int:
+    """How many to start: by default one a core, and no more than have work."""
+    if workers is not None and not 1 <= workers <= MOST_WORKERS:
+        raise InputError(f"workers must be from 1 to {MOST_WORKERS}, not {workers}")
+    return max(1, min(workers or int(loky.cpu_count()), tasks))
 
 
 def run_locally(

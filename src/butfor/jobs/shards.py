@@ -3,24 +3,19 @@
 from __future__ import annotations
 
 import json
-import os
 import shutil
-import uuid
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Mapping
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
-from filelock import FileLock, Timeout
 from tqdm import tqdm
 
-from butfor.core.errors import InputError
-from butfor.jobs.executors import all_cores, run_locally
-
-STATE = ".shards"  # hidden, so that readers of the tables pass over it
-MOST_WORKERS = 1024
+from butfor.files.paths import replace_file
+from butfor.jobs.executors import run_locally, workers_for
+from butfor.jobs.folders import STATE, claimed, read_state
 
 Counts = Counter[str]
 
@@ -48,15 +43,14 @@ def run_job(job: Job, out: Path, workers: int | None = None, progress: str | Non
 
     ``progress`` names the items for a progress bar on standard error.
     """
-    if workers is not None and not 1 <= workers <= MOST_WORKERS:
-        raise InputError(f"workers must be from 1 to {MOST_WORKERS}, not {workers}")
-    with _claimed(out, job.settings) as scratch:
+    workers = workers_for(workers, len(job.sizes))
+    with claimed(out, job.settings) as scratch:
         sizes, total, missing = job.sizes, Counts(), []
         for shard in range(len(sizes)):
             if (counts := _done(out, f"{shard:05}")) is None:
                 missing.append(shard)
             total.update(counts)
-        workers = max(1, min(workers or all_cores(), len(missing)))
+        workers = workers_for(workers, len(missing))
         done = sum(sizes) - sum(sizes[shard] for shard in missing)
         with (
             tqdm(
@@ -80,46 +74,6 @@ def run_job(job: Job, out: Path, workers: int | None = None, progress: str | Non
     return total
 
 
-@contextmanager
-def _claimed(out: Path, settings: Mapping[str, Any]) -> Iterator[Path]:
-    """A scratch folder, while ``out`` is locked and known to be this job's."""
-    state, wanted = out / STATE, json.loads(json.dumps(settings))
-    try:
-        if not state.is_dir() and out.exists() and any(out.iterdir()):
-            raise InputError(f"{out}: is not empty, and butfor did not start it; name a new folder")
-        state.mkdir(parents=True, exist_ok=True)
-        with FileLock(state / "lock", timeout=0):
-            kept = state / "settings.json"
-            if not kept.exists():
-                _write(kept, wanted)
-            found = _read(kept) or {}
-            if differing := sorted(
-                key for key in wanted | found if wanted.get(key) != found.get(key)
-            ):
-                key = differing[0]
-                values = f" ({found.get(key)}, not {wanted.get(key)})"
-                raise InputError(
-                    f"{out}: was started with other settings: "
-                    f"{key}{values if len(values) < 60 else ''}; "
-                    "repeat them to resume, or name a new folder"
-                )
-            for stale in state.glob("scratch-*"):
-                shutil.rmtree(stale, ignore_errors=True)
-            scratch = state / f"scratch-{uuid.uuid4().hex}"  # a killed run's workers may linger
-            scratch.mkdir()
-            try:
-                yield scratch
-            finally:
-                shutil.rmtree(scratch, ignore_errors=True)
-    except Timeout:
-        raise InputError(f"{out}: another run is writing there") from None
-    except OSError as error:
-        reason = os.strerror(error.errno).lower() if error.errno else error
-        raise InputError(
-            f"{out}: cannot write: {reason}; what is finished is kept for the next run"
-        ) from None
-
-
 def _run_shard(job: Job, scratch: Path, shard: int) -> Counts:
     (scratch / str(shard)).mkdir()
     return job.run(shard, scratch / str(shard))
@@ -133,28 +87,17 @@ def _publish(folder: Path, out: Path, name: str, counts: Counts) -> None:
         (out / relative).parent.mkdir(parents=True, exist_ok=True)
         path.replace(out / relative)
     shutil.rmtree(folder)
-    _write(out / STATE / f"{name}.json", {"counts": dict(sorted(counts.items())), "files": files})
+    mark = {"counts": dict(sorted(counts.items())), "files": files}
+    replace_file(out / STATE / f"{name}.json", json.dumps(mark))
 
 
 def _done(out: Path, name: str) -> Counts | None:
     """A shard's counts, if it is marked and its files are still as the mark says: a power cut, or
     a person, may have lost some."""
-    mark = _read(out / STATE / f"{name}.json")
+    mark = read_state(out / STATE / f"{name}.json")
     if mark and all(
         (out / file).is_file() and (out / file).stat().st_size == size
         for file, size in mark["files"].items()
     ):
         return Counts(mark["counts"])
     return None
-
-
-def _read(path: Path) -> Any:
-    try:
-        return json.loads(path.read_bytes())
-    except (FileNotFoundError, ValueError):
-        return None
-
-
-def _write(path: Path, content: object) -> None:
-    path.with_suffix(".partial").write_text(json.dumps(content))
-    path.with_suffix(".partial").replace(path)

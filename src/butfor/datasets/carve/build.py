@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from butfor.causes.episode import Episode
+from butfor.causes.graph import EventGraph
 from butfor.causes.timeline import Cast
 from butfor.core.arrays import Floats
 from butfor.datasets.carve import labels
 from butfor.datasets.carve.card import write_card
-from butfor.datasets.carve.graph import EventGraph
 from butfor.datasets.carve.layouts import Layout
 from butfor.datasets.carve.scenes import random_scene
 from butfor.datasets.carve.tables import FORMAT, SPLITS, Row, write_rows, write_states
@@ -67,16 +67,13 @@ class CarveBuild:
         return [min(SHARD, self.videos - first) for first in range(0, self.videos, SHARD)]
 
     def scene_row(self, id: int) -> Row:
-        """Layouts take turns, and each one's videos go round the splits."""
-        turn, index = divmod(id, len(self.layouts))
-        name = list(self.layouts)[index]
+        place = place_of(id, list(self.layouts))
+        name = place["layout"]
         content = random_scene(name, self.layouts[name], f"{self.seed} {id}")
         looks = [entry["name"].split() for entry in content["objects"]]
         return {
             "video_id": id,
-            "layout": name,
-            "split": _FIFTHS[(index + turn) % 5],
-            "layout_split": _FIFTHS[index % 5],
+            **place,
             "subset": next((subset for subset, size in SUBSETS.items() if id < size), "all"),
             "video": f"videos/{id // 1000:03}/{id:06}.mp4" if self.video else None,
             "objects": [
@@ -164,6 +161,16 @@ class CarveBuild:
 
     def finish(self, counts: Counts, folder: Path) -> None:
         write_card(folder, self.settings, counts)
+
+
+def place_of(id: int, layouts: list[str]) -> dict[str, str]:
+    """Layouts take turns, and each one's videos go round the splits."""
+    turn, index = divmod(id, len(layouts))
+    return {
+        "layout": layouts[index],
+        "split": _FIFTHS[(index + turn) % 5],
+        "layout_split": _FIFTHS[index % 5],
+    }
 
 
 def episode_of(scene: Scene) -> Episode:

@@ -10,10 +10,10 @@ from string import Template
 from typing import Any
 
 from butfor.datasets.carve.tables import SCHEMAS, SPLITS
+from butfor.files.charts import line_charts
 
 MANIFEST = "dataset.json"
 PLACES = 100  # events shown in Figure 2, as in the paper
-_SERIES = {"target": "#2a6fd7", "trigger": "#e0751a"}
 
 
 def summary(counts: Counter[str], label_sets: list[str]) -> dict[str, Any]:
@@ -67,46 +67,12 @@ def write_card(folder: Path, settings: Mapping[str, Any], counts: Counter[str]) 
 
 
 def _figure(counts: Counter[str], label_sets: list[str]) -> str:
-    """For each set of labels, how many pairs have their target, and their trigger, at each
-    place."""
-    left, width, height, panel = 70, 600, 150, 220
-    parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 700 {panel * len(label_sets)}" '
-        'font-family="sans-serif" font-size="12">',
-        '<rect width="100%" height="100%" fill="white"/>',
-    ]
-    for row, name in enumerate(label_sets):
-        series = {
-            role: [counts[f"{name}/{role}_at/{place}"] for place in range(1, PLACES + 1)]
-            for role in _SERIES
+    return line_charts(
+        {
+            f"{name} labels: pairs by the place of the event in its video": {
+                role: [counts[f"{name}/{role}_at/{place}"] for place in range(1, PLACES + 1)]
+                for role in ("target", "trigger")
+            }
+            for name in label_sets
         }
-        top, base = max(1, *map(max, series.values())), row * panel + 30 + height
-        parts.append(
-            f'<text x="{left}" y="{base - height - 10}" font-weight="bold">{name} labels: '
-            "pairs by the place of the event in its video</text>"
-        )
-        for index, (role, values) in enumerate(series.items()):
-            bars = "".join(
-                f"M{left + (place + index / 2) * width / PLACES:g} "
-                f"{base}v{-height * value / top:.1f}h3V{base}z"
-                for place, value in enumerate(values)
-            )
-            parts.append(f'<path d="{bars}" fill="{_SERIES[role]}"/>')
-            parts.append(
-                f'<text x="600" y="{base - height + 15 + 16 * index}" '
-                f'fill="{_SERIES[role]}">&#9632; {role}</text>'
-            )
-        parts.append(
-            f'<path d="M{left} {base - height}V{base}h{width}" fill="none" stroke="black"/>'
-        )
-        for value in (0, top // 2, top):
-            parts.append(
-                f'<text x="{left - 6}" y="{base + 4 - height * value / top:.1f}" '
-                f'text-anchor="end">{value:,}</text>'
-            )
-        for place in (1, *range(20, PLACES + 1, 20)):
-            parts.append(
-                f'<text x="{left + (place - 0.5) * width / PLACES:g}" y="{base + 16}" '
-                f'text-anchor="middle">{place}</text>'
-            )
-    return "\n".join([*parts, "</svg>\n"])
+    )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +17,15 @@ from butfor.core.answers import SCHEMA
 from butfor.core.errors import InputError
 from butfor.datasets.carve.build import PIXELS, SUBSETS, episode_of, film
 from butfor.datasets.carve.card import MANIFEST
-from butfor.datasets.carve.tables import FORMAT, SCHEMAS, SPLITS
+from butfor.datasets.carve.tables import FORMAT, SCHEMAS, SPLITS, read_states
 from butfor.files.text import read_text
-from butfor.jobs.shards import STATE
+from butfor.jobs.folders import STATE
+from butfor.physics.record import Record
 from butfor.physics.replay import replay
 from butfor.physics.scene import Scene
 from butfor.physics.scene_file import parse_scene
+
+SPLIT_COLUMNS = {"video": "split", "layout": "layout_split"}
 
 
 class Carve:
@@ -58,24 +61,28 @@ class Carve:
         labels: str | None = None,
     ) -> pa.Table:
         """The rows of a table in order of video: of one ``split``, ``by`` video or by layout."""
-        for what, value, options in (
-            ("table", name, list(SCHEMAS)),
-            ("split", split or SPLITS[0], SPLITS),
-            ("by", by, ("video", "layout")),
-            ("subset", subset, (*SUBSETS, "all")),
-            ("labels", labels or self.settings["labels"][0], self.settings["labels"]),
-        ):
-            if value not in options:
-                raise InputError(f"{what} {value!r} is not one of: {', '.join(options)}")
+        self.check(table=name, split=split, by=by, subset=subset, labels=labels)
         wanted = pc.field("video_id") < SUBSETS.get(subset, self.settings["videos"])
         if split:
-            in_split = pc.field("split" if by == "video" else "layout_split") == split
+            in_split = pc.field(SPLIT_COLUMNS[by]) == split
             wanted &= pc.field("video_id").isin(
                 self._files("scenes").to_table(["video_id"], in_split)["video_id"]
             )
         if labels and "labels" in SCHEMAS[name].names:
             wanted &= pc.field("labels") == labels
         return self._files(name).to_table(filter=wanted).sort_by("video_id")
+
+    def check(self, **chosen: str | None) -> None:
+        options = {
+            "table": SCHEMAS,
+            "split": SPLITS,
+            "by": SPLIT_COLUMNS,
+            "subset": (*SUBSETS, "all"),
+            "labels": self.settings["labels"],
+        }
+        for what, value in chosen.items():
+            if value is not None and value not in options[what]:
+                raise InputError(f"{what} {value!r} is not one of: {', '.join(options[what])}")
 
     def scene(self, video_id: int) -> Scene:
         """A video's scene, which ``butfor.why`` and the others take as their input."""
@@ -85,6 +92,12 @@ class Carve:
                 f"{self.folder}: has no video {video_id}; it was dropped, or never built"
             )
         return parse_scene(rows["scene"][0].as_py(), f"video {video_id}")
+
+    def records(self, video_ids: Collection[int]) -> Iterator[tuple[int, Record]]:
+        """The stored motion of some videos, without contacts, a shard at a time."""
+        wanted = set(video_ids)
+        for file in self._paths("states"):
+            yield from read_states(file, wanted)
 
     def draw(
         self,
@@ -101,13 +114,16 @@ class Carve:
         film(scene, replay(scene, episode.record, gone).record, Path(out), pixels)
 
     def _files(self, table: str) -> ds.Dataset:
+        return ds.dataset(list(map(str, self._paths(table))), SCHEMAS[table], "parquet")
+
+    def _paths(self, table: str) -> list[Path]:
         """Every table has a file for each one of the scenes', so that a lost one is noticed."""
         shards = sorted((self.folder / "scenes").glob("*/*.parquet"))
         files = [self.folder / table / shard.parent.name / shard.name for shard in shards]
         for file in files:
             if not file.is_file():
                 raise InputError(f"{file}: is missing; repeat the build's command to make it again")
-        return ds.dataset(list(map(str, files)), SCHEMAS[table], "parquet")
+        return files
 
     def to_dict(self) -> dict[str, Any]:
         return {

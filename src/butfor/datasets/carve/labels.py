@@ -12,13 +12,13 @@ import numpy as np
 
 from butfor.causes.butfor import effect_of
 from butfor.causes.episode import Episode
+from butfor.causes.graph import EventGraph
 from butfor.causes.jitter import Jittered
 from butfor.causes.replays import ON_TIME, Replays, ReplayWorld
 from butfor.causes.targets import Target, target_of
 from butfor.causes.timeline import LASTING, notable
 from butfor.causes.triggers import decisive_meeting, meetings_of
 from butfor.core.events import CONTACTS, Event, contact_key
-from butfor.datasets.carve.graph import EventGraph
 from butfor.physics.engine import simulate
 from butfor.physics.record import Record
 from butfor.physics.replay import replay

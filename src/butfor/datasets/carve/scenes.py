@@ -7,15 +7,22 @@ import random
 from itertools import product
 from typing import Any
 
+from butfor.core.colours import PALETTE
 from butfor.core.errors import InputError
 from butfor.core.shapes import Shape
-from butfor.core.things import numbered
+from butfor.core.things import Thing, numbered
 from butfor.datasets.carve.layouts import Group, Layout
 from butfor.physics.scene_file import VERSION
 
 WORLD = 50.0
 GROUND = 49.5  # the height of its surface
-SETTINGS = {"size": [WORLD, WORLD], "duration": 10, "rate": 60, "substeps": 1, "gravity": 15}
+SETTINGS: dict[str, Any] = {
+    "size": [WORLD, WORLD],
+    "duration": 10,
+    "rate": 60,
+    "substeps": 1,
+    "gravity": 15,
+}
 MATERIAL = {"friction": 0.1, "bounce": 0.2, "density": 50}
 PLANK = (16.0, 1.0)  # a platform or a ramp
 BUTTON = 3.0  # radius
@@ -39,6 +46,12 @@ _SHAPES = {
     }[kind]
     for size, radii in RADII.items()
     for kind, r in radii.items()
+}
+THINGS = {
+    f"{size} {colour} {kind}": Thing(
+        f"{size} {colour} {kind}", _SHAPES[size, kind], PALETTE[colour]
+    )
+    for size, colour, kind in VARIANTS
 }
 _SURROUND = [
     {"name": "ground", "shape": "box", "size": [70, 10], "at": [25, GROUND + 5]},

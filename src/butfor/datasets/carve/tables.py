@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from butfor.core.arrays import Floats
-from butfor.physics.record import ANGLE, CENTRE, SPIN, VELOCITY
+from butfor.datasets.carve.scenes import SETTINGS
+from butfor.physics.record import ANGLE, CENTRE, SPIN, VELOCITY, Record
 
 FORMAT = 1
+STEPS = SETTINGS["duration"] * SETTINGS["rate"] + 1
 SPLITS = ("train", "validation", "test")
 _ID, _TEXT, _REAL = pa.int32(), pa.string(), pa.float32()
 _LOOKS = pa.struct([(key, _TEXT) for key in ("name", "size", "colour", "shape")])
@@ -109,3 +112,18 @@ def write_states(path: Path, videos: dict[int, Floats]) -> None:
             for name in SCHEMAS["states"].names
         },
     )
+
+
+def read_states(path: Path, videos: set[int]) -> Iterator[tuple[int, Record]]:
+    """Those of ``videos`` that the file holds."""
+    with pq.ParquetFile(path) as file:
+        ids = file.read(["video_id"])["video_id"].to_numpy()
+        firsts = [0, *(np.flatnonzero(np.diff(ids)) + 1).tolist()]
+        if videos.isdisjoint(ids[firsts].tolist()):
+            return
+        table = file.read(sorted(_STATE, key=_STATE.__getitem__))
+    columns = np.array([column.to_numpy() for column in table.columns])
+    times = np.arange(STEPS) / SETTINGS["rate"]
+    for id, rows in zip(ids[firsts].tolist(), np.split(columns, firsts[1:], axis=1), strict=True):
+        if id in videos:
+            yield id, Record(times, rows.reshape(6, -1, STEPS).T, ())

@@ -31,6 +31,18 @@ class EventGraph:
     def leads(self, earlier: Event, target: Event) -> bool:
         return bool(self._ancestors[target.id] >> earlier.id & 1)
 
+    def path(self, earlier: Event, target: Event) -> list[int]:
+        """The ids along one path from ``earlier`` to ``target``, if there is any."""
+        ids = [target.id] if self.leads(earlier, target) else []
+        while ids and ids[-1] != earlier.id:
+            reached = (
+                id
+                for id in self.previous[ids[-1]]
+                if id == earlier.id or self._ancestors[id] >> earlier.id & 1
+            )
+            ids.append(next(reached))
+        return ids[::-1]
+
     def trigger(self, cause: str, target: Event) -> Event | None:
         """Algorithm 1 for one affecting object; None if no earlier event of its leads to the
         target.

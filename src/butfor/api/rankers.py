@@ -1,0 +1,137 @@
+"""Training and scoring rankers."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from butfor.core.errors import InputError
+from butfor.core.extras import optional_imports
+from butfor.core.scores import Evaluation
+from butfor.datasets.carve.benchmark import Benchmark
+from butfor.datasets.carve.dataset import Carve
+from butfor.datasets.carve.paper_tables import Reproduction
+from butfor.files.paths import check_new
+from butfor.learning.checkpoints import Checkpoint
+from butfor.rankers.cases import Question
+from butfor.rankers.choice import Choice, Named
+from butfor.rankers.designs import settle
+from butfor.rankers.predictions import WRITTEN, read_predictions, write_predictions
+
+Folder = str | os.PathLike[str]
+MOST_SEEDS = 100
+
+
+def train(
+    model: str,
+    data: Folder | Carve,
+    out: Folder,
+    *,
+    labels: str | None = None,
+    by: str = "video",
+    subset: str = "all",
+    preset: str = "default",
+    device: str | None = None,
+    progress: bool = False,
+    **settings: Any,
+) -> Checkpoint:
+    """Train a ranker into ``out``, or resume training it.
+
+    ``settings`` change the preset's, and are named as the command's options: ``epochs``, ``seed``,
+    ``width``, ``without`` and so on.
+    """
+    design, schedule = settle(model, preset, settings)
+    benchmark = Benchmark.like(_opened(data), None, labels, by, subset)
+    return benchmark.train(design, schedule, Path(out), device, progress)
+
+
+def evaluate(
+    benchmark: str,
+    data: Folder | Carve,
+    model: Named | None = None,
+    *,
+    predictions: Folder | None = None,
+    labels: str | None = None,
+    split: str = "test",
+    by: str | None = None,
+    subset: str = "all",
+    out: Folder | None = None,
+    device: str | None = None,
+    progress: bool = False,
+) -> Evaluation:
+    """Score a ranker, or a file of ``predictions``, beside the rules.
+
+    ``model`` is a rule's name, a checkpoint's folder, or a function of your own; by default the
+    contact walk. ``labels`` and ``by`` default to those of its training. ``out`` gets its
+    predictions.
+    """
+    _check_name(benchmark)
+    if model is not None and predictions is not None:
+        raise InputError("give a model or a file of predictions, not both")
+    if out is not None:
+        check_new(Path(out), WRITTEN)
+    choice = Choice.of("contact-walk" if model is None else model)
+    chosen = Benchmark.like(_opened(data), choice.checkpoint, labels, by, subset)
+    notes = chosen.check_unseen(choice.checkpoint, split) if choice.checkpoint else []
+    ranker = choice.ranker(chosen.spare_main, device, progress)
+    cases = chosen.cases(split, features=not choice.is_rule)
+    if predictions is None:
+        name, scores = choice.name, ranker(cases)
+    else:
+        name, (scores, notes) = os.fspath(predictions), read_predictions(Path(predictions), cases)
+    if out is not None:
+        write_predictions(Path(out), cases, scores)
+    return chosen.evaluation(name, split, cases, scores, notes)
+
+
+def questions(
+    data: Folder | Carve,
+    split: str = "train",
+    *,
+    labels: str | None = None,
+    by: str = "video",
+    subset: str = "all",
+) -> Iterator[Question]:
+    """Each target of a split with its candidates, features and triggers, for a model of your
+    own."""
+    cases = Benchmark.like(_opened(data), None, labels, by, subset).cases(split)
+    return (question for case in cases for question in case.questions())
+
+
+def reproduce(
+    paper: str,
+    data: Folder | Carve,
+    out: Folder,
+    *,
+    preset: str = "default",
+    only: str | Iterable[str] = (),
+    backbone: str | None = None,
+    pixels: int | None = None,
+    pixel_subset: str = "all",
+    seeds: int = 1,
+    workers: int | None = None,
+    device: str | None = None,
+    progress: bool = False,
+    **settings: Any,
+) -> Reproduction:
+    """Train and score what the paper's Tables 1 and 2 need, or resume, and write the tables."""
+    _check_name(paper)
+    with optional_imports():
+        from butfor.datasets.carve import reproduction
+    carve, parts = _opened(data), [only] if isinstance(only, str) else list(only)
+    carve.check(subset=pixel_subset)
+    if not 1 <= seeds <= MOST_SEEDS:
+        raise InputError(f"seeds must be from 1 to {MOST_SEEDS}, not {seeds}")
+    rows = reproduction.rows_of(preset, settings, seeds, backbone, pixels, pixel_subset)
+    return reproduction.reproduce(carve, Path(out), rows, parts, workers, device, progress)
+
+
+def _check_name(benchmark: str) -> None:
+    if benchmark != "carve":
+        raise InputError(f"benchmark {benchmark!r} is not one of: carve")
+
+
+def _opened(data: Folder | Carve) -> Carve:
+    return data if isinstance(data, Carve) else Carve(Path(data))

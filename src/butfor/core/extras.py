@@ -1,0 +1,22 @@
+"""Libraries that only an extra installs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from butfor.core.errors import InputError
+
+EXTRAS = {"torch": "learn", "safetensors": "learn", "transformers": "language", "PIL": "language"}
+
+
+@contextmanager
+def optional_imports() -> Iterator[None]:
+    """Around imports that need an extra: a missing one becomes a line that says what to install."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if error.name not in EXTRAS:
+            raise
+        raise InputError(
+            f"this needs {error.name}; in butfor's folder, run: pip install "
+            f"'.[{EXTRAS[error.name]}]'"
+        ) from None

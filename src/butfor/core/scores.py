@@ -1,0 +1,112 @@
+"""Scores on a benchmark, each with its interval and its baselines."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from butfor.core.answers import SCHEMA, Displays
+from butfor.core.arrays import Floats
+
+RESAMPLES = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """Metrics as ratios of sums over videos, which a bootstrap draws whole: the questions about
+    one video are not independent."""
+
+    names: tuple[str, ...]
+    sums: Floats
+    """(videos, metrics, 2): each metric's numerator and denominator."""
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        return dict(zip(self.names, _ratios(self.sums.sum(0)).tolist(), strict=True))
+
+    @cached_property
+    def _resampled(self) -> Floats:
+        """(resamples, metrics). The draws depend on the number of videos alone, so they pair up."""
+        count, chance = len(self.sums), np.random.default_rng(0)
+        flat = self.sums.reshape(count, -1)
+        draws = (
+            np.bincount(chance.integers(count, size=count), None, count) for _ in range(RESAMPLES)
+        )
+        return _ratios(np.array([draw @ flat for draw in draws]).reshape(RESAMPLES, -1, 2))
+
+    def intervals(self, less: Tally | None = None) -> dict[str, list[float]]:
+        """95% intervals of the metrics, or of their lead over another's on the same videos."""
+        resampled = self._resampled - (less._resampled if less else 0)
+        bounds = np.percentile(resampled, [2.5, 97.5], axis=0).T
+        return dict(zip(self.names, bounds.tolist(), strict=True))
+
+    def cell(self, name: str, less: Tally | None = None) -> str:
+        """In percent, as in "43.9 (42.8 to 44.9)"."""
+        value = self.metrics[name] - (less.metrics[name] if less else 0)
+        shares = (value, *self.intervals(less)[name])
+        return "{} ({} to {})".format(*(f"{100 * s:{'+' if less else ''}z.1f}" for s in shares))
+
+
+def _ratios(sums: Floats) -> Floats:
+    return np.asarray(sums[..., 0] / np.maximum(sums[..., 1], 1e-12))
+
+
+@dataclass(frozen=True)
+class Evaluation(Displays):
+    """One model's scores, beside its baselines'."""
+
+    model: str
+    n: int
+    """The number of questions."""
+    setting: Mapping[str, Any]
+    """What was scored: the dataset, its split, and the like."""
+    tally: Tally
+    baseline_tallies: Mapping[str, Tally]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        return self.tally.metrics
+
+    @property
+    def intervals(self) -> dict[str, list[float]]:
+        return self.tally.intervals()
+
+    @property
+    def baselines(self) -> dict[str, dict[str, float]]:
+        return {name: tally.metrics for name, tally in self.baseline_tallies.items()}
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "schema": SCHEMA,
+            "model": self.model,
+            **self.setting,
+            "n": self.n,
+            "videos": len(self.tally.sums),
+            "metrics": self.metrics,
+            "intervals": self.intervals,
+            "baselines": self.baselines,
+            "baseline_intervals": {n: t.intervals() for n, t in self.baseline_tallies.items()},
+            "notes": list(self.notes),
+        }
+
+    def __str__(self) -> str:
+        tallies = [(self.model, self.tally)]
+        tallies += [entry for entry in self.baseline_tallies.items() if entry[0] != self.model]
+        rows = [[name, *map(tally.cell, tally.names)] for name, tally in tallies]
+        setting = ", ".join(f"{key} {value}" for key, value in self.setting.items())
+        return (
+            f"{self.n:,} questions about {len(self.tally.sums):,} videos: {setting}.\n"
+            "In percent, with 95% intervals over videos.\n\n"
+        ) + text_table(["model", *self.tally.names], rows)
+
+
+def text_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """A table that reads well both as plain text and as Markdown."""
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    lines = [header, ["-" * width for width in widths], *rows]
+    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)

@@ -1,0 +1,1 @@
+"""Triggers guessed from a timeline, where no world can be replayed."""

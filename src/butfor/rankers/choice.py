@@ -1,0 +1,100 @@
+"""The ranker that a user names: a rule, a checkpoint, or a function of their own."""
+
+from __future__ import annotations
+
+import os
+import pkgutil
+import re
+import runpy
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from butfor.core.arrays import Floats
+from butfor.core.errors import InputError
+from butfor.core.extras import optional_imports
+from butfor.learning.checkpoints import Checkpoint
+from butfor.rankers.cases import Case, Question, Ranker
+from butfor.rankers.designs import KIND, MODELS
+from butfor.rankers.rules import RULES, rules
+
+Own = Callable[[Question], Any]
+Named = str | os.PathLike[str] | Own
+
+
+@dataclass(frozen=True)
+class Choice:
+    name: str
+    checkpoint: Checkpoint | None = None
+    own: Own | None = None
+
+    @classmethod
+    def of(cls, named: Named) -> Choice:
+        if callable(named):
+            return cls(getattr(named, "__name__", type(named).__name__), own=named)
+        name = os.fspath(named)
+        if isinstance(named, str) and name in RULES:
+            return cls(name)
+        if Path(name).is_dir():
+            return cls(name, Checkpoint.read(Path(name), KIND))
+        if where := re.fullmatch(r"(.+):([A-Za-z_]\w*)", name):
+            return cls(name, own=_function(*where.groups()))
+        if name in MODELS:
+            raise InputError(
+                f"{name} has to be trained first, with `butfor train {name}`; then name its folder"
+            )
+        raise InputError(
+            f"{name!r} is not a checkpoint's folder, FILE.py:FUNCTION, or one of: "
+            f"{', '.join(RULES)}"
+        )
+
+    @property
+    def is_rule(self) -> bool:
+        return not (self.checkpoint or self.own)
+
+    def ranker(self, spare_main: bool, device: str | None = None, progress: bool = False) -> Ranker:
+        if self.own:
+            return partial(_by_questions, self.name, self.own)
+        if self.checkpoint:
+            with optional_imports():
+                from butfor.rankers.learned import load_ranker
+            return partial(load_ranker(self.checkpoint, device).rank, progress=progress)
+        return rules(spare_main)[self.name]
+
+
+def _function(home: str, name: str) -> Own:
+    if not home.endswith(".py"):
+        try:
+            found = pkgutil.resolve_name(f"{home}:{name}")
+        except (ImportError, AttributeError, ValueError) as error:
+            raise InputError(f"{home}:{name} cannot be imported: {error}") from None
+    elif Path(home).is_file():
+        found = runpy.run_path(home).get(name)
+    else:
+        raise InputError(f"{home}: no such file")
+    if not callable(found):
+        raise InputError(f"{home}: has no function {name}")
+    return found  # type: ignore[no-any-return]
+
+
+def _by_questions(name: str, own: Own, cases: Sequence[Case]) -> list[Floats]:
+    found: list[Floats] = [np.zeros(case.truth.shape) for case in cases]
+    for case, scores in zip(cases, found, strict=True):
+        for question, row in zip(case.questions(), scores, strict=True):
+            answer, count = own(replace(question, triggers=())), len(question.candidates)
+            try:
+                values = np.asarray(answer, float)
+            except (TypeError, ValueError):
+                values = np.zeros(0)
+            if values.shape != (count,) or not ((values >= 0) & (values <= 1)).all():
+                raise InputError(
+                    f"{name} must return a probability from 0 to 1 for each candidate, but for "
+                    f"the {count} of video {case.id}, target {question.target.id} it gave "
+                    f"{answer!r:.80}"
+                )
+            row[:count] = values
+    return found
