@@ -30,7 +30,6 @@ def guessed_causes(case: Case, scores: Floats) -> Iterator[Cause]:
         chain = graph.path(event, target) or [event.id, target.id]
         probability = min(round(float(scores[0, place]), 3), SUREST)
         # Two objects in one entry would say that only removing both matters.
-        for name in objects or [None]:
-            yield Cause(
-                (name,) if name else (), "caused", probability, event.id, tuple(chain), 0, 0
-            )
+        entries: list[tuple[str, ...]] = [(name,) for name in objects if name]
+        for entry in entries or [()]:
+            yield Cause(entry, "caused", probability, event.id, tuple(chain), 0, 0)

@@ -56,7 +56,7 @@ def _contact_walk(spare_main: bool, case: Case, target: Event) -> list[Event]:
 
 
 def _by_picks(picks_of: Picks, cases: Sequence[Case]) -> list[Floats]:
-    found = []
+    found: list[Floats] = []
     for case in cases:
         scores = np.zeros(case.truth.shape)
         for row, place in enumerate(case.targets.tolist()):
