@@ -82,7 +82,7 @@ def picture(carve, case, row, picks):
 if __name__ == "__main__":
     carve, tables = butfor.load_dataset(sys.argv[1]), Path(sys.argv[2])
     cases = Benchmark(carve, "paper").cases("test")
-    named = {"random": "random"} | {model: tables / f"{model}-10k" for model in (*PAPERS, "ripple")}
+    named = {"random": "random"} | {model: tables / f"{model}-all" for model in (*PAPERS, "ripple")}
     scores = {model: Choice.of(name).ranker(False)(cases) for model, name in named.items()}
     tallies = {
         model: Tally(MEASURES, np.array(list(map(sums, cases, each))))

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from butfor.cli.main import main
 from butfor.datasets.carve.benchmark import Benchmark
 from butfor.datasets.carve.build import episode_of
 from butfor.learning.loop import read_weights
+from butfor.rankers.choice import Choice
 from butfor.rankers.features import LOOKS, PARTY
 from butfor.rankers.pixels import PixelFeatures, _frames_at
 
@@ -63,6 +65,16 @@ def backbone(request, tmp_path_factory):
 def answer(capsys, *command):
     assert main([*map(str, command), "--json"]) == 0
     return json.loads(capsys.readouterr().out)
+
+
+def test_a_stored_checkpoint_gives_the_scores_that_it_gave():
+    for folder in STORED.glob("checkpoint-1/*"):
+        (case,) = Benchmark(butfor.load_dataset(STORED / "carve-1"), "paper").cases("train")[:1]
+        (scores,) = Choice.of(folder).ranker(False)([case])
+        np.testing.assert_allclose(
+            scores[-1], json.loads((folder / "expected.json").read_text()), atol=1e-5
+        )
+    assert folder
 
 
 def test_features_are_those_of_the_scene(carve):
@@ -114,11 +126,13 @@ def test_the_labels_score_in_full_and_the_walk_holds_them_all(carve, tmp_path):
 
 
 def test_a_users_own_ranker(carve, tmp_path, capsys):
+    (tmp_path / "neighbour.py").write_text("KIND = 'collision'")
     (tmp_path / "mine.py").write_text(
+        "from neighbour import KIND\n"
         "def first(question):\n"
         "    assert not question.triggers and len(question.features) == question.target.id\n"
         "    assert all(e.start <= question.target.start for e in question.candidates)\n"
-        "    hits = [e for e in question.candidates if e.kind == 'collision']\n"
+        "    hits = [e for e in question.candidates if e.kind == KIND]\n"
         "    return [e in hits[:1] for e in question.candidates]\n"
     )
     scored = answer(
@@ -153,6 +167,17 @@ def test_why_guesses_as_evaluate_scores(carve, trained, tmp_path):
     assert guess.causes[0].probability == pytest.approx(min(score, 0.99), abs=0.02)
     assert "This is a guess" in str(guess)
     assert "sure" not in str(guess)
+
+
+def test_ripple_sees_nothing_after_the_targets_blow(carve, trained):
+    scene, events = carve.scene(0), butfor.events(carve.scene(0)).events
+    target = next(e for e in events[8:] if e.kind == "collision" and e.end > e.start + 0.4)
+    whole, cut = (
+        butfor.why(replace(scene, duration=duration), target.id, method=trained).causes
+        for duration in (10, target.start + 0.1)
+    )
+    assert whole
+    assert whole == cut
 
 
 def test_why_by_a_ranker_on_a_video(trained, tmp_path, capsys):
@@ -200,13 +225,16 @@ def test_each_moment_gets_its_frame(carve):
 
 def test_reproduce_resumes_and_adds_up(carve, tmp_path):
     run = {"epochs": 1, "width": 8, "workers": 1, "sample": 2}
-    butfor.reproduce("carve", carve, tmp_path, only="node-10k", **run)
-    stamp = (tmp_path / "node-10k/model.safetensors").stat().st_mtime_ns
+    butfor.reproduce("carve", carve, tmp_path, only="node-all", **run)
+    stamp = (tmp_path / "node-all/model.safetensors").stat().st_mtime_ns
     tables = butfor.reproduce("carve", carve, tmp_path, seeds=2, **run)
-    assert (tmp_path / "node-10k/model.safetensors").stat().st_mtime_ns == stamp
+    assert (tmp_path / "node-all/model.safetensors").stat().st_mtime_ns == stamp
     text = (tmp_path / "tables.md").read_text()
     for words in ("30.90, 40.50, 43.86", "no distance penalty", "full, seed 1", "held-out layouts"):
         assert words in text
+    assert "15 videos" in text
+    with pytest.raises(butfor.InputError, match="other settings: width"):
+        butfor.reproduce("carve", carve, tmp_path, only="seed-2", seeds=3, **run | {"width": 16})
     scored = butfor.evaluate("carve", carve, tmp_path / "cern-no-skips")
     assert tables.to_dict()["runs"]["cern-no-skips"]["test"]["metrics"] == scored.metrics
 
@@ -224,6 +252,7 @@ def test_reproduce_resumes_and_adds_up(carve, tmp_path):
         ("train cern --backbone /no/such/folder", "cannot be loaded"),
         ("train cern --device cuda:9", "no device"),
         ("train transformer --width 12", "multiple"),
+        ("train node --layers 3", "no layers"),
         ("train ripple --preset paper", "not in the paper"),
         ("evaluate --model cern", "trained first"),
         ("evaluate --model nothing", "contact-walk"),

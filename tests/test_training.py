@@ -82,6 +82,10 @@ def test_a_folder_keeps_to_its_settings(whole, tmp_path):
     with pytest.raises(InputError, match=r"epochs \(4, not 5\)"):
         train(whole.folder, epochs=5)
     assert weights(whole) == kept
+    shutil.copytree(whole.folder, tmp_path / "copy")
+    (tmp_path / "copy/.shards/settings.json").unlink()
+    with pytest.raises(InputError, match="other settings"):
+        train(tmp_path / "copy", "lstm")
     (tmp_path / "thesis.txt").write_text("mine")
     with pytest.raises(InputError, match="not empty"):
         train(tmp_path)
@@ -92,9 +96,11 @@ def test_a_folder_keeps_to_its_settings(whole, tmp_path):
     [
         ("model.json", b"{", b"[", "damaged"),
         ("model.json", b'checkpoint": 1', b'checkpoint": 2', "format 2"),
-        ("model.json", b'"ranker"', b'"oracle"', "not a ranker"),
+        ("model.json", b'"ranker"', b'"oracle"', "not .ranker"),
         ("model.json", b'"width": 8', b'"width": 9', "do not fit"),
         ("model.json", b'"width": 8', b'"width": 99999', "width"),
+        ("model.json", b'"best"', b'"worst"', "unknown key"),
+        ("model.safetensors", b"?", b"!", "damaged"),
         ("model.safetensors", b"dtype", b"d", "damaged"),
     ],
 )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +45,11 @@ def train(
     """
     design, schedule = settle(model, preset, settings)
     benchmark = Benchmark.like(_opened(data), None, labels, by, subset)
-    return benchmark.train(design, schedule, Path(out), device, progress)
+    checkpoint = benchmark.train(design, schedule, Path(out), device, progress)
+    sampled = (
+        f"these scores are of at most {design.sample} targets a video; `butfor evaluate` takes all"
+    )
+    return replace(checkpoint, notes=(sampled,)) if design.sample else checkpoint
 
 
 def evaluate(
@@ -121,11 +126,11 @@ def reproduce(
     with optional_imports():
         from butfor.datasets.carve import reproduction
     carve, parts = _opened(data), [only] if isinstance(only, str) else list(only)
-    carve.check(subset=pixel_subset)
     if not 1 <= seeds <= MOST_SEEDS:
         raise InputError(f"seeds must be from 1 to {MOST_SEEDS}, not {seeds}")
-    rows = reproduction.rows_of(preset, settings, seeds, backbone, pixels, pixel_subset)
-    return reproduction.reproduce(carve, Path(out), rows, parts, workers, device, progress)
+    changes = {name: value for name, value in settings.items() if value is not None}
+    plan = reproduction.Plan(preset, changes, seeds, backbone, pixels, pixel_subset)
+    return reproduction.reproduce(carve, Path(out), plan, parts, workers, device, progress)
 
 
 def _check_name(benchmark: str) -> None:

@@ -1,5 +1,6 @@
 """Opening what a user names, and writing without ever leaving half a file."""
 
+import hashlib
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -52,3 +53,8 @@ def replace_file(path: Path, content: str | bytes) -> None:
         file.flush()
         os.fsync(file.fileno())  # or a power cut could leave the new name with no content
     scratch.replace(path)
+
+
+def digest_of(path: Path) -> str:
+    with open_input(path) as file:
+        return str(hashlib.file_digest(file, "sha256").hexdigest())  # type: ignore[call-overload]

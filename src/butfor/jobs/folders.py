@@ -22,7 +22,7 @@ STATE = ".shards"  # hidden, so that readers of the tables pass over it
 @contextmanager
 def claimed(out: Path, settings: Mapping[str, Any]) -> Iterator[Path]:
     """A scratch folder, while ``out`` is locked and known to be this job's."""
-    state, wanted = out / STATE, json.loads(json.dumps(settings))
+    state = out / STATE
     try:
         if not state.is_dir() and out.exists() and any(out.iterdir()):
             raise InputError(f"{out}: is not empty, and butfor did not start it; name a new folder")
@@ -37,18 +37,8 @@ def claimed(out: Path, settings: Mapping[str, Any]) -> Iterator[Path]:
                 state / "lock",
                 kept,
             }:
-                replace_file(kept, json.dumps(wanted))
-            found, wanted = (dict(_flat(each)) for each in (read_state(kept) or {}, wanted))
-            if differing := sorted(
-                key for key in wanted | found if wanted.get(key) != found.get(key)
-            ):
-                key = differing[0]
-                values = f" ({found.get(key)}, not {wanted.get(key)})"
-                raise InputError(
-                    f"{out}: was started with other settings: "
-                    f"{key}{values if len(values) < 60 else ''}; "
-                    "repeat them to resume, or name a new folder"
-                )
+                replace_file(kept, json.dumps(settings))
+            check_same(out, started_with(out), settings)
             scratch = state / f"scratch-{uuid.uuid4().hex}"  # a killed run's workers may linger
             scratch.mkdir()
             try:
@@ -64,6 +54,24 @@ def claimed(out: Path, settings: Mapping[str, Any]) -> Iterator[Path]:
         ) from None
 
 
+def started_with(out: Path) -> dict[str, Any]:
+    """The settings of the job that a folder belongs to, if any."""
+    return read_state(out / STATE / "settings.json") or {}
+
+
+def check_same(out: Path, theirs: Mapping[str, Any], ours: Mapping[str, Any]) -> None:
+    found, wanted = dict(_flat(theirs)), dict(_flat(json.loads(json.dumps(ours))))
+    if next(iter(wanted), None) not in found:
+        raise InputError(f"{out}: holds another kind of work; name a new folder")
+    if differing := sorted(key for key in wanted | found if wanted.get(key) != found.get(key)):
+        key = differing[0]
+        values = f" ({found.get(key)}, not {wanted.get(key)})"
+        raise InputError(
+            f"{out}: was started with other settings: {key}{values if len(values) < 60 else ''}; "
+            "repeat them to resume, or name a new folder"
+        )
+
+
 def _flat(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     for key, value in settings.items():
         if isinstance(value, dict):
@@ -76,5 +84,5 @@ def read_state(path: Path) -> Any:
     """What a job wrote for itself, or None if that is lost."""
     try:
         return json.loads(path.read_bytes())
-    except (FileNotFoundError, ValueError):
+    except (FileNotFoundError, NotADirectoryError, ValueError):
         return None

@@ -2,20 +2,32 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+from pydantic import Field
 
 from butfor.core.answers import SCHEMA, Displays
 from butfor.core.errors import InputError
+from butfor.files.paths import digest_of, replace_file
+from butfor.files.schemas import Entry, validated
 from butfor.files.text import read_text
-from butfor.jobs.folders import STATE
+from butfor.jobs.folders import started_with
 
 FORMAT = 1
 SETTINGS, WEIGHTS = "model.json", "model.safetensors"
 LOG, CURVE = "metrics.jsonl", "curve.svg"
+
+
+class _Stored(Entry):
+    butfor_checkpoint: Literal[1]
+    settings: dict[str, Any]
+    best: dict[str, int | float] = Field(min_length=1)
+    epochs_run: int
+    weights_sha256: str
 
 
 @dataclass(frozen=True)
@@ -31,7 +43,7 @@ class Checkpoint(Displays):
     @classmethod
     def read(cls, folder: Path, kind: str) -> Checkpoint:
         if not (folder / SETTINGS).exists():
-            if (folder / STATE).is_dir() and not (folder / "dataset.json").exists():
+            if "kind" in started_with(folder):
                 raise InputError(
                     f"{folder}: its training is unfinished; repeat the command to resume"
                 )
@@ -39,38 +51,46 @@ class Checkpoint(Displays):
         try:
             content = json.loads(read_text(folder / SETTINGS))
             version = content["butfor_checkpoint"]
-            if version == FORMAT:
-                found = cls(
-                    folder, dict(content["settings"]), content["best"], content["epochs_run"]
-                )
         except (ValueError, KeyError, TypeError, RecursionError):
             raise InputError(f"{folder / SETTINGS}: is damaged, or is not butfor's") from None
         if version != FORMAT:
-            raise InputError(f"{folder}: is in format {version}; this butfor reads format {FORMAT}")
-        if found.settings.get("kind") != kind:
-            raise InputError(f"{folder}: holds a {found.settings.get('kind')}, not a {kind}")
-        return found
+            raise InputError(
+                f"{folder}: is in format {version!r}; this butfor reads format {FORMAT}"
+            )
+        stored = validated(_Stored, content, str(folder / SETTINGS))
+        if stored.settings.get("kind") != kind:
+            raise InputError(
+                f"{folder}: its model is of the kind {stored.settings.get('kind')!r}, not {kind!r}"
+            )
+        if digest_of(folder / WEIGHTS) != stored.weights_sha256:
+            raise InputError(f"{folder / WEIGHTS}: is damaged; delete it and repeat the training")
+        return cls(folder, stored.settings, stored.best, stored.epochs_run)
+
+    def write(self, weights: bytes) -> None:
+        """The settings go last, so that a folder with them is whole."""
+        replace_file(self.folder / WEIGHTS, weights)
+        digest = hashlib.sha256(weights).hexdigest()
+        content = {"butfor_checkpoint": FORMAT, **self._content, "weights_sha256": digest}
+        replace_file(self.folder / SETTINGS, json.dumps(content, indent=1))
 
     @property
-    def content(self) -> Mapping[str, Any]:
-        """What ``SETTINGS`` holds."""
-        stored = {"settings": self.settings, "best": self.best, "epochs_run": self.epochs_run}
-        return {"butfor_checkpoint": FORMAT, **stored}
+    def _content(self) -> dict[str, Any]:
+        return {"settings": self.settings, "best": self.best, "epochs_run": self.epochs_run}
 
     def __fspath__(self) -> str:
         return str(self.folder)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"schema": SCHEMA, "out": str(self.folder), **self.content}
+        return {"schema": SCHEMA, "out": str(self.folder), **self._content}
 
     def __str__(self) -> str:
         scores = ", ".join(
-            f"{name} {100 * value:.1f}%"
+            f"{name} {value:.3f}"
             for name, value in self.best.items()
-            if name not in ("epoch", "rate", "seconds", "train_loss", "loss")
+            if name not in ("epoch", "rate", "seconds", "train_loss")
         )
         return (
-            f"The checkpoint in {self.folder} has epoch {self.best['epoch']} of the "
+            f"The checkpoint in {self.folder} has epoch {self.best.get('epoch')} of the "
             f"{self.epochs_run} that ran.\nOn validation: {scores}.\n"
-            f"The log is {LOG}, and the curve {CURVE}. `butfor evaluate` sets it beside baselines."
+            f"The log is {LOG}, and the curve {CURVE}."
         )

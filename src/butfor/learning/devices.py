@@ -21,3 +21,12 @@ def computing_in(precision: str, device: torch.device) -> torch.autocast:
     suits = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     mixed = precision == "mixed" or (precision == "auto" and suits)
     return torch.autocast(device.type, torch.bfloat16, enabled=mixed)
+
+
+def fastest_type(device: torch.device) -> torch.dtype:
+    """For running a pretrained model: bfloat16 where the hardware computes in it."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16")))
+    return torch.bfloat16 if native else torch.float32

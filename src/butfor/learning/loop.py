@@ -20,7 +20,7 @@ from tqdm import tqdm
 from butfor.core.errors import InputError
 from butfor.files.charts import line_charts
 from butfor.files.paths import replace_file
-from butfor.jobs.folders import STATE, claimed
+from butfor.jobs.folders import STATE, check_same, claimed
 from butfor.learning.checkpoints import CURVE, LOG, SETTINGS, WEIGHTS, Checkpoint
 from butfor.learning.devices import computing_in
 from butfor.learning.schedule import Schedule
@@ -72,10 +72,11 @@ def train(
                 _write_log(out, run.log)
             _write_log(out, run.log)
             finished = Checkpoint(out, dict(settings), run.best, len(run.log))
-            replace_file(out / WEIGHTS, safetensors.torch.save(run.best_weights))
-            replace_file(out / SETTINGS, json.dumps(finished.content, indent=1))
+            finished.write(safetensors.torch.save(run.best_weights))
+        checkpoint = Checkpoint.read(out, settings["kind"])
+        check_same(out, checkpoint.settings, settings)
         resume.unlink(missing_ok=True)
-    return Checkpoint.read(out, settings["kind"])
+    return checkpoint
 
 
 class Run(Generic[Plan]):
@@ -171,7 +172,7 @@ def read_weights(path: Path) -> dict[str, Tensor]:
     try:
         return safetensors.torch.load_file(path)
     except (OSError, safetensors.SafetensorError):
-        raise InputError(f"{path}: is missing or damaged") from None
+        raise InputError(f"{path}: is damaged; delete it and repeat the training") from None
 
 
 def _copied(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:

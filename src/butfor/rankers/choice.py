@@ -6,6 +6,7 @@ import os
 import pkgutil
 import re
 import runpy
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -67,6 +68,9 @@ class Choice:
 
 
 def _function(home: str, name: str) -> Own:
+    # As for `python FILE.py` and `python -m MODULE`, so that it can import its neighbours.
+    if (folder := str(Path(home).resolve().parent)) not in sys.path:
+        sys.path.append(folder)
     if not home.endswith(".py"):
         try:
             found = pkgutil.resolve_name(f"{home}:{name}")

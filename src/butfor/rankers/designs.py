@@ -60,6 +60,8 @@ class Design(Entry):
             raise ValueError(f"only cern can do without {min(parts)}")
         if self.model == "ripple" and self.without:
             raise ValueError("ripple needs the timestamps")
+        if self.model in ("node", "ripple") and self.layers != 1:
+            raise ValueError(f"{self.model} has no layers to set")
         if {"temporal", "semantic"} <= set(self.without):
             raise ValueError("cern needs either temporal or semantic edges")
         if self.model == "cern" and self.width > 256:
@@ -81,5 +83,7 @@ def settle(model: str, preset: str, changes: Mapping[str, Any]) -> tuple[Design,
         raise InputError(f"{model} is not in the paper, so it has no {preset} preset")
     slow = {"epochs": TUNING_EPOCHS} if changes.get("finetune") and preset == "default" else {}
     given = PRESETS[preset][model] | slow | {k: v for k, v in changes.items() if v is not None}
+    if isinstance(given.get("without"), str):
+        given["without"] = [given["without"]]
     timing = {key: given.pop(key) for key in Schedule.model_fields if key in given}
     return validated(Design, {"model": model, **given}), validated(Schedule, timing)

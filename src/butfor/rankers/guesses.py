@@ -27,7 +27,7 @@ def guessed_causes(case: Case, scores: Floats) -> Iterator[Cause]:
         ]
         # Where it is the trigger of only one of its two objects, the other was already in play.
         objects = [name for name in parties if graph.trigger(name, target) is event] or parties
-        chain = graph.path(event, target) or [event.id, target.id]
+        chain = graph.path(event, target) or [event.id]
         probability = min(round(float(scores[0, place]), 3), SUREST)
         # Two objects in one entry would say that only removing both matters.
         entries: list[tuple[str, ...]] = [(name,) for name in objects if name]

@@ -18,21 +18,22 @@ from butfor.rankers.lanes import Lanes
 VIEW = 50  # units of length across the view, as in CARVE
 FALL = 15j  # CARVE's gravity; a network trained without gravity learns to take it back out
 BLOW = 2 / 60  # seconds between the moments before and after
-STOP_COLUMNS, STOP_MIRRORED = 51, 12
+STOP_COLUMNS, STOP_MIRRORED = 46, 10
 VISIT_COLUMNS, VISIT_MIRRORED = 31, 8
 _LEFT, _RIGHT = LOOKS.index("left wall"), LOOKS.index("right wall")
 _PLAIN = [at for at, look in enumerate(LOOKS) if look not in COLOURS and "wall" not in look]
 
 
 def impulses_of(case: Case, lanes: Lanes) -> tuple[Floats, Floats]:
-    """(stops, ``STOP_COLUMNS``) and (visits, ``VISIT_COLUMNS``). None depends on a later event."""
+    """(stops, ``STOP_COLUMNS``) and (visits, ``VISIT_COLUMNS``). None depends on what follows the
+    blow."""
     stops = 2 * len(lanes.parties)
-    features, times = case.features[: stops // 2], case.times[: stops // 2].repeat(2, 0)
+    features, time = case.features[: stops // 2], case.times[: stops // 2, 0].repeat(2)
     rows = features[:, : 2 * PARTY].reshape(stops, PARTY)
     motion = VIEW * as_points(rows[:, : -len(LOOKS)].reshape(stops, len(MOMENTS), 2, 2))
-    (at, _, _, end_at), (before, after, _, end) = motion.T
-    looks, party, time = rows[:, -len(LOOKS) :], lanes.parties.ravel(), times[:, 0]
-    at, end_at, moves = at - VIEW * (0.5 + 0.5j), end_at - VIEW * (0.5 + 0.5j), party >= 0
+    at, before, after = motion[:, 0, 0], motion[:, 0, 1], motion[:, 1, 1]
+    looks, party = rows[:, -len(LOOKS) :], lanes.parties.ravel()
+    at, moves = at - VIEW * (0.5 + 0.5j), party >= 0
     other, blow = np.arange(stops) ^ 1, after - before - FALL * BLOW * moves
 
     last, rank, again = _history(case, party.tolist())
@@ -42,10 +43,10 @@ def impulses_of(case: Case, lanes: Lanes) -> tuple[Floats, Floats]:
     closing = before[other] - before
     of_stops = _columns(
         [at / 12, before / 10, after / 10, (at[other] - at) / 3]
-        + [_root(v) for v in (2 * blow, before, closing, gained, travel, end, end_at - at)],
+        + [_root(v) for v in (2 * blow, before, closing, gained, travel)],
         [looks[:, _LEFT] - looks[:, _RIGHT]],
         [_log(v) for v in (blow, before, after, closing, travel, gained - FALL * since)]
-        + [_log(3 * span) for span in (since, time - time[again], times[:, 1] - time)]
+        + [_log(3 * span) for span in (since, time - time[again])]
         + [since / 2, time / 3 - 1, (again == last) * 1.0 - 2 * fresh, other & 1]
         + [
             looks[:, _LEFT] + looks[:, _RIGHT],

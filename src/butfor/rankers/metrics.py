@@ -37,7 +37,7 @@ def _sums(case: Case, scores: Floats) -> list[tuple[float, float]]:
     hits = ((top & truth).sum(1) / np.maximum(top.sum(1), 1)).sum()
     rows, places = np.nonzero(truth)
     as_high = (scores[rows] >= scores[rows, places, None]) & case.candidates[rows]
-    precisions = (as_high & truth[rows]).sum(1) / as_high.sum(1)
+    precisions = (as_high & truth[rows]).sum(1) / as_high.sum(1) * (scores[rows, places] > 0)
     return [
         (hits, targets),
         (hits, pairs),

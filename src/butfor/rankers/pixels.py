@@ -17,8 +17,8 @@ from tqdm import tqdm
 
 from butfor.core.arrays import Floats, Image, Ints
 from butfor.core.errors import InputError
-from butfor.files.cache import cached_array
-from butfor.files.paths import open_input
+from butfor.files.cache import cached
+from butfor.files.paths import digest_of
 from butfor.files.video import Video
 from butfor.rankers.cases import Case
 from butfor.vision.backbones import Backbone
@@ -58,16 +58,21 @@ class PixelFeatures:
             model.update(weight.detach().cpu().numpy().tobytes())
         self.backbone.to(device)
 
-        def make(case: Case) -> Floats:
-            return self.features(case, len(case.events)).cpu().numpy()
+        def described(case: Case) -> Case:
+            def make(_: object) -> list[tuple[int, bytes]]:
+                return [(0, self.features(case, len(case.events)).cpu().numpy().tobytes())]
 
-        found = []
-        for case in tqdm(cases, "features", unit=" videos", mininterval=1, disable=not progress):
-            with open_input(_video_of(case)) as file:
-                video = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
-            key = [model.hexdigest(), self.backbone.pixels, video, case.times.tolist()]
-            found.append(replace(case, features=cached_array("events", key, partial(make, case))))
-        return found
+            video = digest_of(_video_of(case))
+            key = [model.hexdigest(), self.backbone.pixels]
+            (rows,) = cached("events", key, [(video, case.times.tolist())], make)
+            return replace(case, features=np.frombuffer(rows, np.float32).reshape(-1, self.width))
+
+        return list(
+            map(
+                described,
+                tqdm(cases, "features", unit=" videos", mininterval=1, disable=not progress),
+            )
+        )
 
 
 def _video_of(case: Case) -> Path:

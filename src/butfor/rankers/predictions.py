@@ -21,7 +21,7 @@ ROLES = {
     "video_id": ("videoid", "video"),
     "target": ("target", "targetid", "targetevent"),
     "candidate": ("candidate", "candidateid", "trigger", "triggerid", "eventid", "event"),
-    "score": ("score", "probability", "prob", "confidence", "prediction", "p"),
+    "score": ("score", "probability", "prob", "confidence"),
 }
 WANTED = "the columns video_id, target, candidate and score"
 WRITTEN = (".csv", ".parquet")
@@ -87,10 +87,15 @@ def read_predictions(path: Path, cases: Sequence[Case]) -> tuple[list[Floats], l
 
 def _text_rows(path: Path) -> Floats:
     table = read_table(path, ROLES, lambda found: len(found) == len(ROLES), WANTED)
-    return np.column_stack([table.numbers(role, _share) for role in ROLES])
+    rows = np.column_stack([table.numbers(role, _share) for role in ROLES])
+    if (blank := np.isnan(rows).any(1)).any():
+        raise table.error(int(blank.argmax()), "a value is blank")
+    return rows
 
 
 def _share(text: str) -> float:
+    if text.lower() in ("true", "false"):
+        return float(text.lower() == "true")
     return float(text[:-1]) / 100 if text.endswith("%") else float(text)
 
 

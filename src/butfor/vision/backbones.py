@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import json
-from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 from transformers import AutoModel
-from transformers.utils import logging
-from transformers.utils.hub import cached_file
 
 from butfor.core.errors import InputError
+from butfor.learning.pretrained import file_of, load_weights
 
 IMAGENET = {"image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]}
 
@@ -24,26 +22,15 @@ class Backbone(nn.Module):
 
     def __init__(self, name: str, pixels: int | None = None) -> None:
         super().__init__()
-        logging.set_verbosity_error()
-        logging.disable_progress_bar()
-        try:
-            self.model = AutoModel.from_pretrained(
-                name, use_safetensors=True, trust_remote_code=False, dtype=torch.float32
-            )
-            processor = cached_file(
-                name, "preprocessor_config.json", _raise_exceptions_for_missing_entries=False
-            )
-        except (OSError, ValueError, ImportError) as error:
-            raise InputError(
-                f"backbone {name!r} cannot be loaded: {str(error).strip().splitlines()[0]}"
-            ) from None
+        self.model = load_weights(AutoModel, name, torch.device("cpu"))
+        processor = file_of(name, "preprocessor_config.json")
         if self.model.main_input_name != "pixel_values":
             raise InputError(f"backbone {name!r} is not a model of images or video")
         config = self.model.config
         self.frames: int = getattr(config, "num_frames", 1)
         """How many it takes at once: 1 for an image model."""
         self.pixels: int = pixels or getattr(config, "image_size", 224)
-        colours = IMAGENET | (json.loads(Path(processor).read_bytes()) if processor else {})
+        colours = IMAGENET | (json.loads(processor.read_bytes()) if processor else {})
         for buffer, key in (("mean", "image_mean"), ("spread", "image_std")):
             self.register_buffer(buffer, 255 * torch.tensor(colours[key]), persistent=False)
         try:

@@ -6,21 +6,47 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
 
 from butfor.core.arrays import Floats
 from butfor.core.errors import InputError
 from butfor.core.extras import optional_imports
+from butfor.core.limits import MAX_VIDEOS
 from butfor.core.scores import Evaluation, Tally
 from butfor.datasets.carve.build import SUBSETS, place_of
 from butfor.datasets.carve.cases import read_cases
 from butfor.datasets.carve.dataset import SPLIT_COLUMNS, Carve
-from butfor.learning.checkpoints import Checkpoint
+from butfor.files.schemas import Entry, validated
+from butfor.learning.checkpoints import SETTINGS, Checkpoint
 from butfor.learning.schedule import Schedule
 from butfor.rankers.cases import Case
 from butfor.rankers.designs import Design
 from butfor.rankers.metrics import tally
 from butfor.rankers.rules import rules
+
+
+class _Build(BaseModel):
+    videos: int = Field(le=MAX_VIDEOS)
+    seed: int
+    layouts: list[str] = Field(min_length=1)
+
+
+class _Trained(Entry):
+    """What a checkpoint says of its data."""
+
+    dataset: Literal["carve"]
+    labels: Literal["paper", "robust"]
+    by: Literal["video", "layout"]
+    subset: str
+    build: _Build
+
+    @classmethod
+    def of(cls, checkpoint: Checkpoint) -> _Trained:
+        return validated(
+            cls, checkpoint.settings.get("data"), f"{checkpoint.folder / SETTINGS}: data"
+        )
 
 
 @dataclass(frozen=True)
@@ -45,7 +71,7 @@ class Benchmark:
         subset: str = "all",
     ) -> Benchmark:
         """What is not given follows the checkpoint's training."""
-        trained = checkpoint.settings.get("data", {}) if checkpoint else {}
+        trained = _Trained.of(checkpoint).model_dump() if checkpoint else {}
         usual = [name for name in carve.settings["labels"] if name == trained.get("labels")]
         return cls(
             carve,
@@ -101,22 +127,19 @@ class Benchmark:
 
     def check_unseen(self, checkpoint: Checkpoint, split: str) -> list[str]:
         """Refuse to pass off what a checkpoint was trained on as held out. Returns notes."""
-        trained = checkpoint.settings.get("data", {})
-        if trained.get("dataset") != "carve":
-            return []
-        notes = []
-        if trained["labels"] != self.labels:
-            notes.append(f"{checkpoint.folder} was trained on {trained['labels']} labels")
+        trained, notes = _Trained.of(checkpoint), []
+        if trained.labels != self.labels:
+            notes.append(f"{checkpoint.folder} was trained on {trained.labels} labels")
         if split == "train":
             return [*notes, "these are training videos, so the scores say nothing about new ones"]
         build, ours = (
-            trained["build"],
+            trained.build,
             self.carve.table("scenes", split=split, by=self.by, subset=self.subset),
         )
         seen = {
             id: place["layout"]
-            for id in range(min(build["videos"], SUBSETS.get(trained["subset"], build["videos"])))
-            if (place := place_of(id, build["layouts"]))[SPLIT_COLUMNS[trained["by"]]] == "train"
+            for id in range(min(build.videos, SUBSETS.get(trained.subset, build.videos)))
+            if (place := place_of(id, build.layouts))[SPLIT_COLUMNS[trained.by]] == "train"
         }
         layouts = ours["layout"].to_numpy().tolist()
         if self.by == "layout" and (shared := set(layouts) & set(seen.values())):
@@ -126,7 +149,7 @@ class Benchmark:
                 "so they are not held out; train with --by layout"
             )
         # A video is decided by the seed, its id and its layout.
-        if build["seed"] == self.carve.settings["seed"] and (
+        if build.seed == self.carve.settings["seed"] and (
             repeats := sum(
                 seen.get(id) == name
                 for id, name in zip(ours["video_id"].to_numpy().tolist(), layouts, strict=True)
@@ -134,7 +157,7 @@ class Benchmark:
         ):
             raise InputError(
                 f"{checkpoint.folder} was trained on {repeats:,} videos of this {split} split; "
-                f"score it with --by {trained['by']} on its own dataset, or on one with "
+                f"score it with --by {trained.by} on its own dataset, or on one with "
                 "another seed"
             )
         return notes

@@ -19,7 +19,7 @@ from butfor.datasets.carve.build import PIXELS, SUBSETS, episode_of, film
 from butfor.datasets.carve.card import MANIFEST
 from butfor.datasets.carve.tables import FORMAT, SCHEMAS, SPLITS, read_states
 from butfor.files.text import read_text
-from butfor.jobs.folders import STATE
+from butfor.jobs.folders import started_with
 from butfor.physics.record import Record
 from butfor.physics.replay import replay
 from butfor.physics.scene import Scene
@@ -34,7 +34,7 @@ class Carve:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         if not (folder / MANIFEST).exists():
-            if (folder / STATE).is_dir():
+            if "dataset" in started_with(folder):
                 raise InputError(f"{folder}: its build is unfinished; repeat the command to resume")
             raise InputError(f"{folder}: is not a dataset: it has no {MANIFEST}")
         try:

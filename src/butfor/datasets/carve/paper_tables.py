@@ -13,7 +13,6 @@ from butfor.rankers.metrics import METRICS
 from butfor.rankers.rules import RULES
 
 HELD_OUT = ("validation", "test")
-SIZES = {"1k": "1k", "5k": "5k", "all": "10k"}
 TABLE_1 = {  # the paper's accuracy at each size, on validation and then on test
     "random": "0.60 0.60 0.60 0.60 0.60 0.60",
     "first-collision": "8.72 8.72 8.72 9.30 9.30 9.30",
@@ -46,7 +45,11 @@ FULL_MODEL = 44.38
 class Reproduction(Displays):
     folder: Path
     scores: Mapping[tuple[str, str], Tally]
-    """By run and split. A rule's name ends in its labels and subset."""
+    """By run and split. A rule's name ends in its labels."""
+    sizes: Mapping[str, int]
+    """The videos in each subset."""
+    settings: Mapping[str, Any]
+    """The preset, and what was changed in it."""
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -61,7 +64,13 @@ class Reproduction(Displays):
                 "metrics": tally.metrics,
                 "intervals": tally.intervals(),
             }
-        return {"schema": SCHEMA, "out": str(self.folder), "runs": runs}
+        return {
+            "schema": SCHEMA,
+            "out": str(self.folder),
+            "settings": self.settings,
+            "sizes": self.sizes,
+            "runs": runs,
+        }
 
     def __str__(self) -> str:
         ablations = {
@@ -72,12 +81,23 @@ class Reproduction(Displays):
             for name, _ in self.scores
             if "-seed-" in name
         }
-        sizes = ["model", *(size.upper() for size in SIZES.values()), "the paper's"]
-        changes = ["CERN", "hit_at_1", "its change", "f1", "its change", "the paper's"]
+        sizes = [
+            "model",
+            *(f"{count:,} videos" for count in self.sizes.values()),
+            "the paper's, at 1K, 5K, 10K",
+        ]
+        changes = [
+            "CERN",
+            "hit_at_1",
+            "its change",
+            "f1",
+            "its change",
+            "the paper's, on validation",
+        ]
         tables = [
             *(
                 (
-                    f"Table 1: hit_at_1 on {split}, by the videos trained from",
+                    f"Table 1: hit_at_1 on {split}, by the size of the dataset",
                     sizes,
                     self._sizes(split),
                 )
@@ -86,7 +106,7 @@ class Reproduction(Displays):
             (
                 "Table 2: CERN's parts, on test",
                 changes,
-                self._changes("cern-10k", "full", seeds | ablations),
+                self._changes("cern-all", "full", seeds | ablations),
             ),
             (
                 "Table 2: features of events, on test",
@@ -96,7 +116,7 @@ class Reproduction(Displays):
             (
                 "All metrics: paper labels, on test",
                 ["model", *METRICS],
-                self._metrics("paper", "10k"),
+                self._metrics("paper", "all"),
             ),
             (
                 "All metrics: robust labels, on held-out layouts",
@@ -104,7 +124,8 @@ class Reproduction(Displays):
                 self._metrics("robust", "robust"),
             ),
         ]
-        parts = ["Scores are in percent, with 95% intervals over videos."]
+        settings = ", ".join(f"{name} {value}" for name, value in self.settings.items())
+        parts = [f"Settings: {settings}. Scores are in percent, with 95% intervals over videos."]
         for title, header, rows in tables:
             if listed := list(rows):
                 parts += [f"### {title}", text_table(header, listed)]
@@ -112,12 +133,12 @@ class Reproduction(Displays):
 
     def _of(self, model: str, labels: str, ending: str, split: str = "test") -> Tally | None:
         return self.scores.get(
-            (f"{model}-{labels}-all" if model in RULES else f"{model}-{ending}", split)
+            (f"{model}-{labels}" if model in RULES else f"{model}-{ending}", split)
         )
 
     def _sizes(self, split: str) -> Iterator[list[str]]:
         for model, paper in TABLE_1.items():
-            tallies = [self._of(model, "paper", size, split) for size in SIZES.values()]
+            tallies = [self._of(model, "paper", size, split) for size in self.sizes]
             if any(tallies):
                 theirs = ", ".join(paper.split()[3 * HELD_OUT.index(split) :][:3])
                 yield [

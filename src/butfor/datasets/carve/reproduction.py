@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import io
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from tqdm import tqdm
@@ -18,16 +18,19 @@ from butfor.core.scores import Tally
 from butfor.datasets.carve.benchmark import Benchmark
 from butfor.datasets.carve.build import SUBSETS
 from butfor.datasets.carve.dataset import Carve
-from butfor.datasets.carve.paper_tables import ABLATIONS, HELD_OUT, SIZES, Reproduction
+from butfor.datasets.carve.paper_tables import ABLATIONS, HELD_OUT, Reproduction
 from butfor.files.paths import replace_file
 from butfor.jobs.executors import run_locally, workers_for
-from butfor.jobs.folders import claimed
+from butfor.jobs.folders import claimed, read_state
+from butfor.learning.checkpoints import SETTINGS, Checkpoint
 from butfor.learning.devices import choose_device
 from butfor.learning.schedule import Schedule
 from butfor.rankers.cases import Case
 from butfor.rankers.designs import MODELS, PRESETS, Design, settle
 from butfor.rankers.learned import load_ranker
 from butfor.rankers.metrics import METRICS, tally
+
+SCORES = "scores.json"  # a run's sums for each video, by split
 
 
 @dataclass(frozen=True)
@@ -41,68 +44,90 @@ class Row:
     by: str = "video"
     subset: str = "all"
     scored_on: str = "all"
+    base: str = ""
+    """The row that it is compared with."""
 
 
-def rows_of(
-    preset: str,
-    changes: Mapping[str, Any],
-    seeds: int,
-    backbone: str | None,
-    pixels: int | None,
-    pixel_subset: str,
-) -> Iterator[Row]:
-    def row(name: str, model: str, own: Mapping[str, Any], **data: str) -> Row:
-        chosen = "default" if preset in PRESETS and model not in PRESETS[preset] else preset
-        design, schedule = settle(model, chosen, {**changes, **own})
-        return Row(name, design, schedule, **data)
+class Plan(NamedTuple):
+    preset: str
+    changes: Mapping[str, Any]
+    seeds: int
+    backbone: str | None
+    pixels: int | None
+    pixel_subset: str
 
-    for subset, size in SIZES.items():
-        for model in MODELS:
-            yield row(f"{model}-{size}", model, {}, subset=subset)
-    for name, (_, own, _) in ABLATIONS.items():
-        yield row(f"cern-{name}", "cern", own)
-    for seed in range(1, seeds):
-        yield row(f"cern-seed-{seed}", "cern", {"seed": (changes.get("seed") or 0) + seed})
-    for model in ("cern", "ripple"):
-        yield row(f"{model}-robust", model, {}, labels="robust", by="layout")
-    if backbone:
-        seen = {"backbone": backbone, "pixels": pixels}
-        tuned = seen | {"finetune": True, "without": ["timestamps"]}
-        for name, own in (("objects", {}), ("frozen", seen), ("finetuned", tuned)):
-            yield row(f"pixels-{name}", "cern", own, subset=pixel_subset, scored_on=pixel_subset)
+    def rows(self, subsets: Iterable[str]) -> Iterator[Row]:
+        def row(name: str, model: str, own: Mapping[str, Any], **more: str) -> Row:
+            has_preset = self.preset not in PRESETS or model in PRESETS[self.preset]
+            design, schedule = settle(
+                model, self.preset if has_preset else "default", {**self.changes, **own}
+            )
+            return Row(name, design, schedule, **more)
+
+        for subset in subsets:
+            for model in MODELS:
+                yield row(f"{model}-{subset}", model, {}, subset=subset)
+        for name, (_, own, _) in ABLATIONS.items():
+            yield row(f"cern-{name}", "cern", own, base="cern-all")
+        for seed in range(1, self.seeds):
+            yield row(
+                f"cern-seed-{seed}",
+                "cern",
+                {"seed": self.changes.get("seed", 0) + seed},
+                base="cern-all",
+            )
+        for model in ("cern", "ripple"):
+            yield row(f"{model}-robust", model, {}, labels="robust", by="layout")
+        if self.backbone:
+            seen = {"backbone": self.backbone, "pixels": self.pixels}
+            tuned = seen | {"finetune": True, "without": ["timestamps"]}
+            videos = dict.fromkeys(("subset", "scored_on"), self.pixel_subset)
+            for name, own in (("objects", {}), ("frozen", seen), ("finetuned", tuned)):
+                yield row(f"pixels-{name}", "cern", own, base="pixels-objects", **videos)
 
 
 def reproduce(
     carve: Carve,
     out: Path,
-    rows: Iterable[Row],
+    plan: Plan,
     only: list[str],
     workers: int | None,
     device: str | None,
     progress: bool,
 ) -> Reproduction:
     """Each row trains in a folder of its own, which resumes, and keeps its scores there."""
-    carve.check(labels="paper")
-    rows = [row for row in rows if row.labels in carve.settings["labels"]]
+    carve.check(labels="paper", subset=plan.pixel_subset)
+    videos = carve.settings["videos"]
+    sizes = {name: size for name, size in SUBSETS.items() if size < videos} | {"all": videos}
+    rows = [row for row in plan.rows(sizes) if row.labels in carve.settings["labels"]]
     for part in only:
         if not any(part in row.name for row in rows):
             raise InputError(
                 f"no run has {part!r} in its name; they are: {', '.join(row.name for row in rows)}"
             )
-    wanted = [row for row in rows if not only or any(part in row.name for part in only)]
+    named = [row for row in rows if not only or any(part in row.name for part in only)]
+    wanted = [row for row in rows if any(row.name in (each.name, each.base) for each in named)]
     if choose_device(device).type != "cpu":
         workers = workers or 1
     workers = workers_for(workers, len(wanted))
-    with claimed(out, {"reproduction": "carve", "build": carve.settings}):
+    settings = {"preset": plan.preset, **plan.changes}
+    with claimed(out, {"reproduction": "carve", "build": carve.settings, **settings}):
         work = partial(_run, carve.folder, out, wanted, device, progress and workers == 1)
         try:
+            for row in rows:  # one with another backbone is refused before any work
+                if (out / row.name / SETTINGS).exists():
+                    _train(carve, out, row, device, False)
             with closing(run_locally(work, range(len(wanted)), workers)) as finished:
                 for _ in tqdm(finished, total=len(wanted), unit=" runs", disable=not progress):
                     pass
-            scores = dict(_scores(carve, out, rows))
         finally:
             _read.cache_clear()
-        tables = Reproduction(out, scores)
+        shown = settings | {
+            k: v
+            for k, v in plan._asdict().items()
+            if plan.backbone and v and k.startswith(("backbone", "pixel"))
+        }
+        tables = Reproduction(out, dict(_scores(carve, out, rows)), sizes, shown)
         replace_file(out / "tables.md", f"{tables}\n")
     return tables
 
@@ -120,34 +145,35 @@ def _read(folder: Path, labels: str, by: str, split: str) -> list[Case]:
     return Benchmark(Carve(folder), labels, by).cases(split)
 
 
+def _train(carve: Carve, out: Path, row: Row, device: str | None, progress: bool) -> Checkpoint:
+    benchmark = _Kept(carve, row.labels, row.by, row.subset)
+    return benchmark.train(row.design, row.schedule, out / row.name, device, progress)
+
+
 def _run(
     data: Path, out: Path, rows: list[Row], device: str | None, progress: bool, index: int
 ) -> None:
     row, carve = rows[index], Carve(data)
-    folder = out / row.name
-    checkpoint = _Kept(carve, row.labels, row.by, row.subset).train(
-        row.design, row.schedule, folder, device, progress
-    )
-    for split in HELD_OUT:
-        if not (path := folder / f"{split}.npy").exists():
-            cases = _Kept(carve, row.labels, row.by, row.scored_on).cases(split)
-            np.save(
-                content := io.BytesIO(),
-                tally(cases, load_ranker(checkpoint, device).rank(cases)).sums,
-            )
-            replace_file(path, content.getvalue())
+    checkpoint = _train(carve, out, row, device, progress)
+    if read_state(checkpoint.folder / SCORES) is None:
+        ranker, benchmark = (
+            load_ranker(checkpoint, device),
+            _Kept(carve, row.labels, row.by, row.scored_on),
+        )
+        splits = {split: benchmark.cases(split) for split in HELD_OUT}
+        sums = {
+            split: tally(cases, ranker.rank(cases)).sums.tolist() for split, cases in splits.items()
+        }
+        replace_file(checkpoint.folder / SCORES, json.dumps(sums))
 
 
 def _scores(carve: Carve, out: Path, rows: list[Row]) -> Iterator[tuple[tuple[str, str], Tally]]:
     """By name and split: the rows that are finished, whichever command ran them, and the rules."""
-    done = [
-        row for row in rows if all((out / row.name / f"{split}.npy").exists() for split in HELD_OUT)
-    ]
-    settings = dict.fromkeys((row.labels, row.by, row.scored_on) for row in done)
-    for split in HELD_OUT:
-        for row in done:
-            yield (row.name, split), Tally(METRICS, np.load(out / row.name / f"{split}.npy"))
-        for labels, by, subset in settings:
-            benchmark = Benchmark(carve, labels, by, subset)
-            for rule, scores in benchmark.baselines(benchmark.cases(split, features=False)).items():
-                yield (f"{rule}-{labels}-{subset}", split), scores
+    settings = {}
+    for row in rows:
+        for split, sums in (read_state(out / row.name / SCORES) or {}).items():
+            yield (row.name, split), Tally(METRICS, np.array(sums))
+            settings[row.labels, row.by, split] = Benchmark(carve, row.labels, row.by)
+    for (labels, _, split), benchmark in settings.items():
+        for rule, scores in benchmark.baselines(benchmark.cases(split, features=False)).items():
+            yield (f"{rule}-{labels}", split), scores

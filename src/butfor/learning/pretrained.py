@@ -1,0 +1,70 @@
+"""Other people's models, from the Hugging Face hub or a folder. No code of theirs is run."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers.utils import logging
+from transformers.utils.hub import cached_file
+
+from butfor.core.errors import InputError
+
+
+def load_part(kind: Any, name: str, **options: Any) -> Any:
+    """A model's configuration, tokenizer or processor; ``kind`` is its class in transformers."""
+    return _nearby_first(
+        name,
+        lambda local: kind.from_pretrained(
+            name, trust_remote_code=False, local_files_only=local, **options
+        ),
+    )
+
+
+def load_weights(
+    kind: Any, name: str, device: torch.device, dtype: torch.dtype = torch.float32
+) -> Any:
+    return load_part(kind, name, use_safetensors=True, dtype=dtype).to(device)
+
+
+def file_of(name: str, file: str) -> Path | None:
+    def find(local: bool) -> str | None:
+        found = cached_file(
+            name, file, local_files_only=local, _raise_exceptions_for_missing_entries=False
+        )
+        return found
+
+    found = _nearby_first(name, find)
+    return Path(found) if found else None
+
+
+def revision_of(name: str) -> str:
+    """It changes when the model does: the hub's commit, or a digest of a folder's listing."""
+    if (config := file_of(name, "config.json")) is None:
+        raise InputError(f"model {name!r} cannot be loaded: it has no config.json")
+    if not Path(name).is_dir():
+        return config.parent.name
+    files = sorted(path for path in Path(name).iterdir() if path.is_file())
+    listing = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+    return hashlib.sha256(repr(listing).encode()).hexdigest()
+
+
+def _nearby_first(name: str, load: Callable[[bool], Any]) -> Any:
+    """The hub is asked only for what is not on this machine."""
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    with suppress(OSError, ValueError, TypeError, AttributeError):
+        if (found := load(True)) is not None:
+            return found
+    if name.startswith((".", "/", "~")) and not Path(name).is_dir():
+        raise InputError(f"model {name!r} cannot be loaded: there is no such folder")
+    try:
+        return load(False)
+    except (OSError, ValueError, ImportError) as error:
+        raise InputError(
+            f"model {name!r} cannot be loaded: {str(error).strip().splitlines()[0]}"
+        ) from None
