@@ -1,3 +1,4 @@
+import functools
 import os
 from pathlib import Path
 
@@ -14,3 +15,27 @@ def data():
     if not folder.is_dir():
         pytest.skip("the outside clips are absent; BUTFOR_DATA names their folder")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("BUTFOR_CACHE", str(tmp_path_factory.mktemp("cache")))
+
+
+@pytest.fixture(scope="session")
+def hub():
+    """Fetches a small real model by its name on the Hugging Face hub, and gives the name back."""
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import LocalEntryNotFoundError
+
+    @functools.cache
+    def fetched(name):
+        try:
+            snapshot_download(
+                name, allow_patterns=["model.safetensors", "*.json", "*.txt", "*.model"]
+            )
+        except LocalEntryNotFoundError:
+            pytest.skip(f"{name} cannot be fetched")
+        return name
+
+    return fetched

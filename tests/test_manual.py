@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
+from test_cake import PURPOSES
 
 from butfor.cli.main import main
 
@@ -53,3 +54,20 @@ def test_carve_examples():
     run_commands("docs/carve.md")
     exec(blocks("docs/carve.md", "python")[0], {})
     assert Path("without.mp4").exists()
+
+
+def test_ranker_examples(capsys):
+    run_commands("docs/rankers.md")
+    exec(blocks("docs/rankers.md", "python")[0], {"__name__": "__main__"})
+    assert "This is a guess by latest_shared" in capsys.readouterr().out
+
+
+def test_language_examples(hub, capsys):
+    hub("HuggingFaceTB/SmolLM2-135M-Instruct"), hub("sentence-transformers/all-MiniLM-L6-v2")
+    Path("captions.txt").write_text("\n".join(PURPOSES))
+    run_commands("docs/cake.md")
+    for code in blocks("docs/cake.md", "python") + blocks("docs/language.md", "python"):
+        exec(code, {})
+    assert re.search(
+        r"^why .*\? to .*\(1, 384\)", capsys.readouterr().out, re.DOTALL | re.MULTILINE
+    )

@@ -15,10 +15,11 @@ import butfor
 from butfor.cli.main import main
 from butfor.datasets.carve.benchmark import Benchmark
 from butfor.datasets.carve.build import episode_of
+from butfor.files.video import Video
 from butfor.learning.loop import read_weights
 from butfor.rankers.choice import Choice
 from butfor.rankers.features import LOOKS, PARTY
-from butfor.rankers.pixels import PixelFeatures, _frames_at
+from butfor.rankers.pixels import PixelFeatures
 
 STORED = Path(__file__).parent / "stored"
 NAMES = ["hit_at_1", "pair_top_1", "exact_set", "f1", "average_precision"]
@@ -195,7 +196,6 @@ def test_why_by_a_ranker_on_a_video(trained, tmp_path, capsys):
 
 @pytest.mark.parametrize("finetune", [False, True])
 def test_pixels(carve, backbone, finetune, tmp_path, monkeypatch):
-    monkeypatch.setenv("BUTFOR_CACHE", str(tmp_path / "cache"))
     settings = {"backbone": backbone, "finetune": finetune, "without": ["timestamps"] * finetune}
     checkpoint = butfor.train("cern", carve, tmp_path / "out", epochs=1, width=4, **settings)
     kept = {
@@ -218,9 +218,9 @@ def test_pixels(carve, backbone, finetune, tmp_path, monkeypatch):
 
 def test_each_moment_gets_its_frame(carve):
     path = carve.folder / "videos/000/000000.mp4"
-    every = [frame for _, frame in butfor.files.video.Video(path).frames()]
-    frames, shown = _frames_at(path, np.array([2.01, 0, 99, 1.0, 2.02]), 256)
-    assert np.array_equal(frames[shown], [every[index] for index in (61, 0, -1, 30, 61)])
+    every = [frame for _, frame in Video(path).frames()]
+    frames, shown = Video(path).frames_at(np.array([2.01, 0, 99, 1.0, 2.02]))
+    assert np.array_equal(np.array(frames)[shown], [every[index] for index in (61, 0, -1, 30, 61)])
 
 
 def test_reproduce_resumes_and_adds_up(carve, tmp_path):

@@ -8,17 +8,22 @@ from importlib import import_module
 
 TYPE_CHECKING = False  # importing `typing` would slow `butfor --help`
 if TYPE_CHECKING:
+    from butfor.api.cake import build_cake
     from butfor.api.datasets import build_carve, load_dataset
     from butfor.api.demo import demo
     from butfor.api.inputs import Clip
     from butfor.api.questions import events, what_if, why
-    from butfor.api.rankers import evaluate, questions, reproduce, train
+    from butfor.api.rankers import evaluate, questions, reproduce
+    from butfor.api.training import train
     from butfor.core.answers import Cause, Explanation, Happenings, WhatIf
     from butfor.core.errors import InputError
     from butfor.core.events import Event
     from butfor.core.scores import Evaluation
+    from butfor.datasets.cake.dataset import Cake
     from butfor.datasets.carve.dataset import Carve
     from butfor.datasets.carve.paper_tables import Reproduction
+    from butfor.language.models import LanguageModel
+    from butfor.language.prompts import Prompt, Sampling
     from butfor.learning.checkpoints import Checkpoint
     from butfor.rankers.cases import Question
 
@@ -32,13 +37,19 @@ _HOMES = {
     "core.errors": ("InputError",),
     "core.events": ("Event",),
     "datasets.carve.dataset": ("Carve",),
-    "api.rankers": ("evaluate", "questions", "reproduce", "train"),
+    "api.cake": ("build_cake",),
+    "api.training": ("train",),
+    "datasets.cake.dataset": ("Cake",),
+    "language.models": ("LanguageModel",),
+    "language.prompts": ("Prompt", "Sampling"),
+    "api.rankers": ("evaluate", "questions", "reproduce"),
     "core.scores": ("Evaluation",),
     "datasets.carve.paper_tables": ("Reproduction",),
     "learning.checkpoints": ("Checkpoint",),
     "rankers.cases": ("Question",),
 }
 __all__ = [
+    "Cake",
     "Carve",
     "Cause",
     "Checkpoint",
@@ -48,9 +59,13 @@ __all__ = [
     "Explanation",
     "Happenings",
     "InputError",
+    "LanguageModel",
+    "Prompt",
     "Question",
     "Reproduction",
+    "Sampling",
     "WhatIf",
+    "build_cake",
     "build_carve",
     "demo",
     "evaluate",

@@ -8,9 +8,13 @@ from pathlib import Path
 
 from butfor.core.errors import InputError
 from butfor.core.limits import MAX_VIDEOS
+from butfor.datasets.cake import dataset as cake
+from butfor.datasets.cake.dataset import Cake
+from butfor.datasets.carve import tables
 from butfor.datasets.carve.build import CarveBuild
 from butfor.datasets.carve.dataset import Carve
 from butfor.datasets.carve.layouts import choose_layouts
+from butfor.datasets.manifest import read_manifest
 from butfor.jobs.shards import run_job
 
 LABEL_SETS = {"paper": ("paper",), "robust": ("robust",), "both": ("paper", "robust")}
@@ -48,6 +52,7 @@ def build_carve(
     return Carve(Path(out))
 
 
-def load_dataset(folder: str | os.PathLike[str]) -> Carve:
+def load_dataset(folder: str | os.PathLike[str]) -> Carve | Cake:
     """Open a dataset that butfor built."""
-    return Carve(Path(folder))
+    settings, _ = read_manifest(Path(folder), {"carve": tables.FORMAT, "cake": cake.FORMAT})
+    return (Carve if settings["dataset"] == "carve" else Cake)(Path(folder))

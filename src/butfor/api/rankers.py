@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,41 +14,12 @@ from butfor.datasets.carve.benchmark import Benchmark
 from butfor.datasets.carve.dataset import Carve
 from butfor.datasets.carve.paper_tables import Reproduction
 from butfor.files.paths import check_new
-from butfor.learning.checkpoints import Checkpoint
 from butfor.rankers.cases import Question
 from butfor.rankers.choice import Choice, Named
-from butfor.rankers.designs import settle
 from butfor.rankers.predictions import WRITTEN, read_predictions, write_predictions
 
 Folder = str | os.PathLike[str]
 MOST_SEEDS = 100
-
-
-def train(
-    model: str,
-    data: Folder | Carve,
-    out: Folder,
-    *,
-    labels: str | None = None,
-    by: str = "video",
-    subset: str = "all",
-    preset: str = "default",
-    device: str | None = None,
-    progress: bool = False,
-    **settings: Any,
-) -> Checkpoint:
-    """Train a ranker into ``out``, or resume training it.
-
-    ``settings`` change the preset's, and are named as the command's options: ``epochs``, ``seed``,
-    ``width``, ``without`` and so on.
-    """
-    design, schedule = settle(model, preset, settings)
-    benchmark = Benchmark.like(_opened(data), None, labels, by, subset)
-    checkpoint = benchmark.train(design, schedule, Path(out), device, progress)
-    sampled = (
-        f"these scores are of at most {design.sample} targets a video; `butfor evaluate` takes all"
-    )
-    return replace(checkpoint, notes=(sampled,)) if design.sample else checkpoint
 
 
 def evaluate(

@@ -2,17 +2,78 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 
 import butfor
+from butfor.cli.options import add_device, add_json, given
 
 SUMMARY = "build a dataset, or resume building it"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    datasets = parser.add_subparsers(dest="dataset", metavar="DATASET", required=True)
+    for name, summary, add_own in (
+        ("carve", "videos of 2-D physics, with each event's trigger", _add_carve),
+        ("cake", "causal questions, which a language model makes of captions", _add_cake),
+    ):
+        dataset = datasets.add_parser(name, help=summary, description=summary)
+        dataset.add_argument(
+            "--out", metavar="DIR", required=True, help="a new folder, or one to resume"
+        )
+        add_own(dataset)
+        add_json(dataset, SUPPRESS)
+
+
+def _add_cake(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("dataset", choices=["carve"], help="videos of 2-D physics, with each event's trigger")
-    add("--out", metavar="DIR", required=True, help="a new folder, or one to resume")
+    add("captions", metavar="CAPTIONS", help="a .json, .jsonl, .csv, .tsv, .srt, .vtt or .txt file")
+    add(
+        "--model",
+        metavar="NAME|DIR",
+        help=(
+            "a hub model, a folder, a student, or the server's model (default: "
+            "SmolLM2-1.7B-Instruct, on this machine)"
+        ),
+    )
+    add("--server", metavar="URL", help="an OpenAI-compatible one; its key is in OPENAI_API_KEY")
+    add(
+        "--kinds",
+        metavar="KIND",
+        nargs="+",
+        action="extend",
+        help="intention (the default), reason, result, counterfactual, objects",
+    )
+    add("--examples", metavar="FILE", help="your own, as a table of caption and intention")
+    for name, meaning in (
+        ("skip", "leave out this many captions at the start"),
+        ("limit", "take at most this many captions"),
+        ("shots", "examples in a prompt (default: 5)"),
+        ("replies", "to each caption (default: 3)"),
+        ("top-k", "default: 5"),
+        ("max-tokens", "of a reply (default: 20)"),
+        ("seed", "default: 0"),
+        ("concurrency", "requests to a server at once (default: 8)"),
+    ):
+        add(f"--{name}", metavar="N", type=int, help=meaning)
+    add("--temperature", metavar="X", type=float, help="default: 0.7")
+    add("--no-filters", dest="filters", action="store_false", help="keep flawed questions too")
+    add("--cluster-by", metavar="NAME", help="the encoder that pools the distractors")
+    add(
+        "--videos",
+        metavar="DIR",
+        help="the captions' videos, to drop what does not fit the picture",
+    )
+    add("--matcher", metavar="NAME", help="the image-text model for that (default: SigLIP)")
+    add(
+        "--describer",
+        metavar="NAME",
+        help="a vision-language model, to tell the prompt what is in view",
+    )
+    add_device(parser)
+
+
+def _add_carve(parser: ArgumentParser) -> None:
+    add = parser.add_argument
     add("--videos", metavar="N", type=int, default=10_000, help="how many (default: 10000)")
     add("--seed", metavar="N", type=int, default=0, help="decides every table (default: 0)")
     add("--labels", choices=["paper", "robust", "both"], default="both", help="default: both")
@@ -32,7 +93,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--workers", metavar="N", type=int, help="processes (default: one a core)")
 
 
-def run(options: Namespace) -> butfor.Carve:
+def run(options: Namespace) -> butfor.Carve | butfor.Cake:
+    if options.dataset == "cake":
+        return butfor.build_cake(**given(options), progress=True)
     return butfor.build_carve(
         options.out,
         videos=options.videos,

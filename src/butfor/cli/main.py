@@ -12,6 +12,7 @@ from typing import NoReturn
 
 import butfor
 from butfor.cli import build, demo, evaluate, events, reproduce, train, what_if, why
+from butfor.cli.options import add_json
 from butfor.core.errors import InputError
 
 COMMANDS = {
@@ -44,7 +45,7 @@ def main(arguments: list[str] | None = None) -> int:
     for name, module in COMMANDS.items():
         command = commands.add_parser(name, help=module.SUMMARY, description=module.SUMMARY)
         module.add_arguments(command)
-        command.add_argument("--json", action="store_true", help="print the answer as JSON")
+        add_json(command)
         command.set_defaults(run=module.run)
     # Every matrix here is tiny, and idle BLAS threads would take a core from the decoder.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -13,6 +13,12 @@ RANKER = (
 )
 
 
+def add_json(parser: ArgumentParser, default: object = False) -> None:
+    parser.add_argument(
+        "--json", action="store_true", default=default, help="print the answer as JSON"
+    )
+
+
 def add_input(parser: ArgumentParser) -> None:
     parser.add_argument(
         "input",
@@ -42,7 +48,6 @@ def add_view(parser: ArgumentParser, first: str = "") -> None:
 
 def add_training(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--data", metavar="DIR", required=True, help="a dataset from `butfor build`")
     add("--out", metavar="DIR", required=True, help="a new folder, or one to resume")
     add("--preset", choices=["default", "paper"], help="the settings that the options below change")
     for name, kind, meaning in (
@@ -73,4 +78,8 @@ def add_device(parser: ArgumentParser) -> None:
 
 def given(options: Namespace) -> dict[str, Any]:
     """The options that were typed, which have the names of the API's arguments."""
-    return {k: v for k, v in vars(options).items() if v is not None and k not in ("run", "json")}
+    return {
+        k: v
+        for k, v in vars(options).items()
+        if v is not None and k not in ("run", "json", "dataset")
+    }

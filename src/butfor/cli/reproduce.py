@@ -13,6 +13,7 @@ SUMMARY = "train and score all that a paper's tables need, or resume"
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("paper", choices=["carve"], help="Tables 1 and 2 of 'Finding the Trigger'")
+    add("--data", metavar="DIR", required=True, help="a dataset from `butfor build carve`")
     add_training(parser)
     add("--pixel-subset", choices=["1k", "5k", "all"], help="the videos for a backbone's rows")
     add("--seeds", metavar="N", type=int, help="runs of the full CERN, to show chance (default: 1)")

@@ -5,7 +5,9 @@ from contextlib import contextmanager
 
 from butfor.core.errors import InputError
 
-EXTRAS = {"torch": "learn", "safetensors": "learn", "transformers": "language", "PIL": "language"}
+EXTRAS = dict.fromkeys(("torch", "safetensors"), "learn") | dict.fromkeys(
+    ("transformers", "PIL", "openai", "lemminflect", "pysubs2", "sklearn"), "language"
+)
 
 
 @contextmanager

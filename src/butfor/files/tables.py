@@ -88,7 +88,7 @@ def read_table(
     The header is the first line whose roles are ``complete``. ``headless`` may name the columns
     of a file that starts with data. ``wanted`` tells the user what is needed.
     """
-    lines = unicodedata.normalize("NFKC", read_text(path)).splitlines()
+    lines = unicodedata.normalize("NFKC", read_text(path)).splitlines(keepends=True)
     for separator in SEPARATORS:
         widest = 0
         for index, (_, cells) in enumerate(_rows(path, lines[:HEADER_WITHIN], separator)):
@@ -151,3 +151,8 @@ def _table(
     }
     headers = {role: header[at].strip().casefold() for role, at in found.items()} if header else {}
     return Table(path, columns, headers, [line for line, _ in body])
+
+
+def as_text(cell: str) -> str:
+    """A cell that no spreadsheet takes for a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

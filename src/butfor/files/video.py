@@ -5,7 +5,7 @@ from __future__ import annotations
 import bisect
 import math
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from fractions import Fraction
@@ -18,7 +18,7 @@ import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
-from butfor.core.arrays import Image
+from butfor.core.arrays import Floats, Image, Ints
 from butfor.core.errors import InputError
 from butfor.core.limits import MAX_FRAME_PIXELS, MAX_FRAMES, within
 from butfor.files.paths import check_new, new_file, open_input
@@ -46,8 +46,8 @@ class Video:
             stream = _picture_stream(container, path)
             codec = stream.codec_context
             within(codec.width * codec.height, MAX_FRAME_PIXELS, "pixels a frame", path)
-            seconds = (container.duration or 0) / av.time_base
-            self.expected_frames = stream.frames or int(seconds * (stream.average_rate or 0))
+            self.seconds = (container.duration or 0) / av.time_base
+            self.expected_frames = stream.frames or int(self.seconds * (stream.average_rate or 0))
             within(self.expected_frames, MAX_FRAMES, "frames", path)
             first = next(container.decode(stream), None)
             if first is None:
@@ -65,16 +65,22 @@ class Video:
         """Seconds from the first frame, and pixels, of the ``wanted`` frames and of the last."""
         return self._picked(lambda index, _: wanted(index))
 
-    def frames_at(self, moments: Sequence[float]) -> Iterator[tuple[float, Image]]:
-        """For rising ``moments``, each frame that is the first at or after one; and the last."""
-        reached = 0
+    def frames_at(self, moments: Floats) -> tuple[list[Image], Ints]:
+        """Some frames, and for each moment the index of the first that is not before it, or else
+        of the last."""
+        rising, reached = np.sort(moments).tolist(), 0
 
         def wanted(_: int, time: float) -> bool:
             nonlocal reached
-            before, reached = reached, bisect.bisect_right(moments, time)
+            before, reached = reached, bisect.bisect_right(rising, time)
             return reached > before
 
-        return self._picked(wanted)
+        found = []
+        with closing(self._picked(wanted)) as picked:
+            while reached < len(rising) and (entry := next(picked, None)):
+                found.append(entry)
+        times, frames = zip(*found, strict=True)
+        return list(frames), np.searchsorted(times, moments).clip(max=len(times) - 1)
 
     def _picked(
         self, wanted: Callable[[int, float], bool]

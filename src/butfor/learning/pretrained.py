@@ -33,10 +33,9 @@ def load_weights(
 
 def file_of(name: str, file: str) -> Path | None:
     def find(local: bool) -> str | None:
-        found = cached_file(
+        return cached_file(
             name, file, local_files_only=local, _raise_exceptions_for_missing_entries=False
         )
-        return found
 
     found = _nearby_first(name, find)
     return Path(found) if found else None

@@ -75,8 +75,6 @@ class Design(Entry):
 
 def settle(model: str, preset: str, changes: Mapping[str, Any]) -> tuple[Design, Schedule]:
     """A preset's settings for ``model``, with those ``changes`` that are not None."""
-    if model not in MODELS:
-        raise InputError(f"model {model!r} is not one of: {', '.join(MODELS)}")
     if preset not in PRESETS:
         raise InputError(f"preset {preset!r} is not one of: {', '.join(PRESETS)}")
     if model not in PRESETS[preset]:

@@ -90,14 +90,14 @@ def _history(case: Case, parties: list[int]) -> Any:
     return np.array(found).T
 
 
-def _so_far(lanes: Lanes, values: Points) -> Points:
+def _so_far(lanes: Lanes, values: Any) -> Points:
     """For each visit, the sum over the same lane's earlier visits to the same party."""
     order = np.argsort(lanes.slots[:, 0], kind="stable")
     sums, slots = np.cumsum(values[order]) - values[order], lanes.slots[order, 0]
     return np.asarray((sums - sums[np.searchsorted(slots, slots)])[np.argsort(order)])
 
 
-def _in_view(points: Points) -> Points:
+def _in_view(points: Any) -> Points:
     edge = 0.47 * VIEW
     return np.asarray(points.real.clip(-edge, edge) + 1j * points.imag.clip(-edge, edge))
 

@@ -15,7 +15,6 @@ from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 from tqdm import tqdm
 
-from butfor.core.arrays import Floats, Image, Ints
 from butfor.core.errors import InputError
 from butfor.files.cache import cached
 from butfor.files.paths import digest_of
@@ -39,7 +38,11 @@ class PixelFeatures:
         """(length, width), for the first events."""
         backbone, (starts, ends) = self.backbone, case.times[:length].T
         moments = np.linspace(starts, ends, self.clips * backbone.frames, axis=1)
-        frames, shown = _frames_at(_video_of(case), moments.ravel(), backbone.pixels)
+        whole, shown = Video(_video_of(case)).frames_at(moments.ravel())
+        size = (backbone.pixels, backbone.pixels)
+        frames = np.array(
+            [cv2.resize(frame, size, interpolation=cv2.INTER_AREA) for frame in whole]
+        )
         # One event's end is mostly another's start, so each clip is run once.
         clips, which = np.unique(shown.reshape(-1, backbone.frames), axis=0, return_inverse=True)
         parts = torch.from_numpy(clips).split(
@@ -81,14 +84,3 @@ def _video_of(case: Case) -> Path:
             "this ranker reads pixels, so it needs a video, or a dataset built with them"
         )
     return case.video
-
-
-def _frames_at(path: Path, moments: Floats, pixels: int) -> tuple[Image, Ints]:
-    """Square frames, and for each moment the index of the first one that is not before it."""
-    frames, shown = [], np.zeros(len(moments), int)
-    order, done = np.argsort(moments), 0
-    for time, frame in Video(path).frames_at(moments[order].tolist()):
-        frames.append(cv2.resize(frame, (pixels, pixels), interpolation=cv2.INTER_AREA))
-        shown[order[done:]] = len(frames) - 1
-        done = int(np.searchsorted(moments[order], time, "right"))
-    return np.array(frames), shown

@@ -10,9 +10,9 @@ from string import Template
 from typing import Any
 
 from butfor.datasets.carve.tables import SCHEMAS, SPLITS
+from butfor.datasets.manifest import write_manifest
 from butfor.files.charts import line_charts
 
-MANIFEST = "dataset.json"
 PLACES = 100  # events shown in Figure 2, as in the paper
 
 
@@ -63,7 +63,7 @@ def write_card(folder: Path, settings: Mapping[str, Any], counts: Counter[str]) 
     )
     (folder / "README.md").write_text(card, "utf-8")
     (folder / "figure2.svg").write_text(_figure(counts, label_sets), "utf-8")
-    (folder / MANIFEST).write_text(json.dumps({**settings, "counts": summed}, indent=1), "utf-8")
+    write_manifest(folder, settings, summed)
 
 
 def _figure(counts: Counter[str], label_sets: list[str]) -> str:

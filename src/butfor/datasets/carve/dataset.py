@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
@@ -16,10 +15,8 @@ from butfor.causes.words import objects_listed
 from butfor.core.answers import SCHEMA
 from butfor.core.errors import InputError
 from butfor.datasets.carve.build import PIXELS, SUBSETS, episode_of, film
-from butfor.datasets.carve.card import MANIFEST
 from butfor.datasets.carve.tables import FORMAT, SCHEMAS, SPLITS, read_states
-from butfor.files.text import read_text
-from butfor.jobs.folders import started_with
+from butfor.datasets.manifest import read_manifest
 from butfor.physics.record import Record
 from butfor.physics.replay import replay
 from butfor.physics.scene import Scene
@@ -33,21 +30,7 @@ class Carve:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        if not (folder / MANIFEST).exists():
-            if "dataset" in started_with(folder):
-                raise InputError(f"{folder}: its build is unfinished; repeat the command to resume")
-            raise InputError(f"{folder}: is not a dataset: it has no {MANIFEST}")
-        try:
-            self.settings: dict[str, Any] = json.loads(read_text(folder / MANIFEST))
-            self.counts: dict[str, Any] = self.settings.pop("counts")
-            kind, version = self.settings["dataset"], self.settings["format"]
-        except (ValueError, KeyError, TypeError, AttributeError):
-            raise InputError(f"{folder / MANIFEST}: is damaged, or is not butfor's") from None
-        if (kind, version) != ("carve", FORMAT):
-            raise InputError(
-                f"{folder}: is {kind} in format {version}; this butfor reads carve in format "
-                f"{FORMAT}"
-            )
+        self.settings, self.counts = read_manifest(folder, {"carve": FORMAT})
         if (found := self._files("scenes").count_rows()) != sum(self.counts["videos"].values()):
             raise InputError(f"{folder}: holds {found:,} of its videos' scenes; files are missing")
 

@@ -1,0 +1,55 @@
+"""``train``, for every kind of model."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from butfor.api.cake import train_intention
+from butfor.cake.settings import STUDENT
+from butfor.core.errors import InputError
+from butfor.datasets.cake.dataset import Cake
+from butfor.datasets.carve.benchmark import Benchmark
+from butfor.datasets.carve.dataset import Carve
+from butfor.learning.checkpoints import Checkpoint
+from butfor.rankers.designs import MODELS, settle
+
+Data = str | os.PathLike[str] | Carve | Cake
+
+
+def train(
+    model: str,
+    data: Data | Sequence[Data],
+    out: str | os.PathLike[str],
+    *,
+    device: str | None = None,
+    progress: bool = False,
+    **settings: Any,
+) -> Checkpoint:
+    """Train a ranker, or the ``intention`` student, into ``out``; or resume.
+
+    A student may have several sets as its ``data``. ``settings`` are named as the command's
+    options:
+    ``epochs``, ``seed``, ``labels``, ``preset``, ``without`` and so on.
+    """
+    given = [data] if isinstance(data, str | os.PathLike | Carve | Cake) else data
+    folders = [each.folder if isinstance(each, Carve | Cake) else Path(each) for each in given]
+    if model == STUDENT:
+        return train_intention(map(Cake, folders), Path(out), settings, device, progress)
+    if model not in MODELS:
+        raise InputError(f"model {model!r} is not one of: {', '.join((*MODELS, STUDENT))}")
+    if len(folders) != 1:
+        raise InputError(f"{model} trains on one dataset")
+    labels, by, subset, preset = (
+        settings.pop(name, None) for name in ("labels", "by", "subset", "preset")
+    )
+    design, schedule = settle(model, preset or "default", settings)
+    benchmark = Benchmark.like(Carve(folders[0]), None, labels, by, subset or "all")
+    checkpoint = benchmark.train(design, schedule, Path(out), device, progress)
+    sampled = (
+        f"these scores are of at most {design.sample} targets a video; `butfor evaluate` takes all"
+    )
+    return replace(checkpoint, notes=(sampled,)) if design.sample else checkpoint

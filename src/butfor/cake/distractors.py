@@ -1,0 +1,125 @@
+"""Section 3.3's distractors: other answers from the same cluster.
+
+They are dealt in hands of five questions that share their five answers. An answer is then as often
+a distractor as any other, so nothing about the options alone, be it length, wording or
+frequency, tells which one is right.
+"""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.cluster import MiniBatchKMeans
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.text import CountVectorizer
+
+from butfor.cake.lexicon import content_of
+from butfor.core.arrays import Flags, Floats, Ints
+
+OPTIONS = 5
+POOL = 600  # answers in a cluster, on average
+LARGEST = 1500  # and at most, dealt at once
+PARAPHRASE = 0.6  # the cosine, by the sentence encoder, from which two answers say the same
+SIBLINGS = 20  # of one event's answers that are looked at, besides the question's own
+ROUNDS = 4  # the last ones mix what is left of all the clusters
+
+
+@dataclass(frozen=True)
+class Answers:
+    """One row a question."""
+
+    texts: Sequence[str]
+    questions: Sequence[str]
+    events: Ints
+    """Rows with the same number are about the same event, so each one's answer is right for all."""
+    meanings: Floats
+    """(rows, width) unit vectors by the sentence encoder, which tell paraphrases."""
+    features: Floats
+    """(rows, width) what they are clustered by."""
+
+
+class Dealer:
+    def __init__(self, answers: Answers, chance: np.random.Generator) -> None:
+        self.answers, self.chance = answers, chance
+        words = CountVectorizer(analyzer=lambda text: content_of(text) or [text], dtype=np.float32)
+        self._words = words.fit_transform(answers.texts)
+        self._asked = words.transform(answers.questions)
+        self._by_event = np.argsort(answers.events, kind="stable")
+        self._events = answers.events[self._by_event]
+
+    def deal(self, rows: Ints) -> dict[int, list[int]]:
+        """For each of ``rows`` that can have them, the rows of its options, shuffled."""
+        options: dict[int, list[int]] = {}
+        left = rows
+        for turn in range(ROUNDS):
+            for pool in self._pools(left, len(left) // POOL if turn < 2 else 1):
+                for hand in self._hands(pool):
+                    options |= dict.fromkeys(hand, hand)
+            left = left[[row not in options for row in left.tolist()]] if len(left) else left
+        # So that a handful of captions all get questions, the last few borrow from anywhere.
+        for row in left[: OPTIONS + len(rows) // 200 if len(rows) > POOL else None].tolist():
+            others = self.chance.permutation(len(self.answers.texts))[: POOL // 4]
+            for hand in self._hands(np.r_[row, others[others != row]], only_first=True):
+                options[row] = hand
+        return {
+            row: [hand[at] for at in self.chance.permutation(OPTIONS)]
+            for row, hand in options.items()
+        }
+
+    def _pools(self, rows: Ints, count: int) -> Iterator[Ints]:
+        """Eq. 3, each pool in random order."""
+        rows, labels = self.chance.permutation(rows), np.zeros(len(rows), int)
+        if count > 1:
+            means = MiniBatchKMeans(
+                count,
+                init="random",
+                n_init=1,
+                batch_size=4096,
+                max_iter=5,
+                random_state=int(self.chance.integers(2**31)),
+            )
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                labels = means.fit_predict(self.answers.features[rows])
+        for label in np.unique(labels):
+            pool = rows[labels == label]
+            yield from np.array_split(pool, math.ceil(len(pool) / LARGEST))
+
+    def _hands(self, pool: Ints, only_first: bool = False) -> Iterator[list[int]]:
+        fits = self._fits(pool)
+        # A distractor should share as many words with the question as its answer does.
+        shared = (self._asked[pool] @ self._words[pool].T).toarray()
+        need = shared.diagonal()[:, None]
+        lures = np.minimum(shared, need) + (shared >= need) * (need > 0)
+        free = np.ones(len(pool), bool)
+        # Those that fit the fewest go first, while there is still a choice.
+        for first in [0] if only_first else np.argsort(fits.sum(1), kind="stable").tolist():
+            hand, open_ = [first], fits[first] & free & free[first]
+            worth = 1 + lures[first] + lures[:, first]
+            while len(hand) < OPTIONS and open_[best := int((worth * open_).argmax())]:
+                hand.append(best)
+                open_, worth = open_ & fits[best], worth + lures[best] + lures[:, best]
+            if len(hand) == OPTIONS:
+                free[hand] = False
+                yield pool[hand].tolist()
+
+    def _fits(self, pool: Ints) -> Flags:
+        """(pool, pool) whether neither answer is a copy or paraphrase of any for the other's
+        event."""
+        events, meanings = self.answers.events[pool], self.answers.meanings
+        first, stop = (np.searchsorted(self._events, events, side) for side in ("left", "right"))
+        words = self._words[pool]
+        clash = events[:, None] == events
+        for offset in range(-1, min(int((stop - first).max()), SIBLINGS)):
+            some = np.flatnonzero(first + offset < stop)
+            right = pool if offset < 0 else self._by_event[first[some] + offset]
+            theirs = self._words[right]
+            clash[some] |= meanings[right] @ meanings[pool].T >= PARAPHRASE
+            # One whose words are all in another's, as "to win" in "to win the race".
+            clash[some] |= (theirs @ words.T).toarray() >= np.minimum(
+                theirs.getnnz(1)[:, None], words.getnnz(1)
+            )
+        return np.asarray(~(clash | clash.T))

@@ -1,0 +1,151 @@
+"""Section 3.2: from captions to replies, each with its question and its flaw, if it has one."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from butfor.cake.clauses import clause_of
+from butfor.cake.filters import answer_of, flaw_of
+from butfor.cake.grammar import PREFIXES, statement
+from butfor.cake.kinds import KINDS
+from butfor.cake.lexicon import words_in
+from butfor.cake.pictures import Eyes, frames_of
+from butfor.cake.settings import ENCODER, Recipe
+from butfor.files.captions import Caption
+from butfor.language.models import LanguageModel
+from butfor.language.prompts import Reply, Sampling
+
+
+@dataclass
+class Row:
+    """One reply. docs/cake.md describes the columns."""
+
+    caption_id: int
+    video: str
+    start: float | None
+    end: float | None
+    caption: str
+    kind: str
+    event: str
+    question: str
+    reply: str
+    reason: str | None = None
+    seen: bool = False
+    dropped: str | None = None
+
+
+class Writer:
+    """The models of one recipe. Each is loaded when it is first needed."""
+
+    def __init__(self, recipe: Recipe, device: str | None, concurrency: int) -> None:
+        self.recipe, self.device = recipe, device
+        self.model = LanguageModel(
+            recipe.model, recipe.server, device=device, concurrency=concurrency
+        )
+        self.encoder = LanguageModel(ENCODER, device=device)
+        self.clusterer = (
+            self.encoder
+            if recipe.cluster_by == ENCODER
+            else LanguageModel(recipe.cluster_by, device=device)
+        )
+        self.eyes = Eyes(recipe.matcher, recipe.describer, device) if recipe.videos else None
+        self.sampling = Sampling(
+            recipe.replies, recipe.temperature, recipe.top_k, recipe.max_tokens, recipe.seed
+        )
+
+    def rows(
+        self, captions: Sequence[Caption], first_id: int, videos: Mapping[str, Path]
+    ) -> list[Row]:
+        recipe = self.recipe
+        clauses = [clause_of(caption.text) for caption in captions]
+        events = [
+            statement(c) if c else caption.text.rstrip(".!?")
+            for c, caption in zip(clauses, captions, strict=True)
+        ]
+        frames = frames_of(captions, videos) if self.eyes else {}
+        in_view = self.eyes.in_view(frames) if self.eyes else {}
+        told = [
+            f"{event} (in view: {in_view[at]})" if at in in_view else event
+            for at, event in enumerate(events)
+        ]
+
+        rows, answers = [], []
+        for name in recipe.kinds:
+            kind = KINDS[name]
+            own = recipe.examples if name == "intention" else []
+            examples = own[: recipe.shots] or kind.examples(recipe.shots)
+            replies = self.model.generate(
+                [kind.prompt(event, examples) for event in told], self.sampling
+            )
+            for at, (video, text, start, end) in enumerate(captions):
+                chance, clause, given = (
+                    random.Random(f"{recipe.seed} {video} {text}"),
+                    clauses[at],
+                    set(),
+                )
+                for answer in map(answer_of, replies[at]):
+                    prefix = clause.tense if clause and not given else chance.choice(PREFIXES)
+                    spoken = tuple(words_in(answer.text))
+                    question = (
+                        kind.question(clause, prefix)
+                        if clause
+                        else kind.uncorrected.format(prefix, events[at])
+                    )
+                    row = Row(
+                        first_id + at,
+                        video,
+                        start,
+                        end,
+                        text,
+                        name,
+                        events[at],
+                        question,
+                        answer.text,
+                        seen=at in frames,
+                    )
+                    if not spoken or spoken in given:
+                        row.dropped = "repeated" if spoken else "empty"
+                    elif recipe.filters and not clause:
+                        row.dropped = "ungrammatical"
+                    given.add(spoken)
+                    rows.append(row)
+                    answers.append(answer)
+        if recipe.filters:
+            self._judge(
+                [
+                    (row, answer)
+                    for row, answer in zip(rows, answers, strict=True)
+                    if not row.dropped
+                ]
+            )
+            if self.eyes and (seen := [row for row in rows if row.seen and not row.dropped]):
+                fits = self.eyes.fit(
+                    [frames[row.caption_id - first_id] for row in seen], [row.reply for row in seen]
+                )
+                for row, fit in zip(seen, fits, strict=True):
+                    row.dropped = None if fit else "not-in-picture"
+        self._add_reasons([row for row in rows if KINDS[row.kind].reasons and not row.dropped])
+        return sorted(rows, key=lambda row: row.caption_id)
+
+    def _judge(self, pairs: list[tuple[Row, Reply]]) -> None:
+        vectors = self.encoder.embed(
+            [text for row, answer in pairs for text in (row.event, answer.text)]
+        )
+        for (row, answer), likeness in zip(
+            pairs, (vectors[::2] * vectors[1::2]).sum(1), strict=True
+        ):
+            row.dropped = flaw_of(row.event, answer, float(likeness))
+
+    def _add_reasons(self, rows: list[Row]) -> None:
+        prompts = [
+            KINDS[row.kind].reason_prompt(row.event, row.reply, self.recipe.shots) for row in rows
+        ]
+        replies = self.model.generate(prompts, self.sampling._replace(replies=1))
+        reasons = [(row, answer_of(reply)) for row, (reply,) in zip(rows, replies, strict=True)]
+        for row, reason in reasons:
+            row.reason, row.dropped = reason.text, None if words_in(reason.text) else "empty"
+        if self.recipe.filters:
+            self._judge([(row, reason) for row, reason in reasons if not row.dropped])

@@ -1,0 +1,1 @@
+"""Questions made from captions by CaKE-LM."""

@@ -1,0 +1,115 @@
+"""A built set of questions."""
+
+from __future__ import annotations
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from butfor.core.answers import SCHEMA, Displays
+from butfor.core.errors import InputError
+from butfor.datasets.manifest import read_manifest
+
+FORMAT = 1
+SPLITS = ("train", "validation")
+HELD_OUT = 10  # one video in this many
+_TEXT, _ID, _TIME = pa.string(), pa.int32(), pa.float64()
+_SOURCE: dict[str, Any] = {
+    "caption_id": _ID,
+    "video": _TEXT,
+    "start": _TIME,
+    "end": _TIME,
+    "caption": _TEXT,
+    "split": _TEXT,
+    "kind": _TEXT,
+    "question": _TEXT,
+}
+_COLUMNS: dict[str, dict[str, Any]] = {
+    "questions": {
+        "qid": _ID,
+        **_SOURCE,
+        "options": pa.list_(_TEXT),
+        "answer": _ID,
+        "reasons": pa.list_(_TEXT),
+        "reason": _ID,
+    },
+    "replies": {
+        **_SOURCE,
+        "event": _TEXT,
+        "reply": _TEXT,
+        "reason": _TEXT,
+        "seen": pa.bool_(),
+        "dropped": _TEXT,
+    },
+}
+SCHEMAS = {
+    name: pa.schema(columns, {"butfor_cake": str(FORMAT)}) for name, columns in _COLUMNS.items()
+}
+
+
+def split_of(video: str) -> str:
+    """By the name alone, so that a video is on the same side in every set."""
+    return SPLITS[hashlib.sha256(video.encode()).digest()[0] % HELD_OUT == 0]
+
+
+class Cake(Displays):
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.settings, self.counts = read_manifest(folder, {"cake": FORMAT})
+
+    def table(self, name: str = "questions", *, split: str | None = None) -> pa.Table:
+        """``questions``, or ``replies``, which has the dropped ones too."""
+        for what, value, options in (
+            ("table", name, SCHEMAS),
+            ("split", split or SPLITS[0], SPLITS),
+        ):
+            if value not in options:
+                raise InputError(f"{what} {value!r} is not one of: {', '.join(options)}")
+        try:
+            table = pq.read_table(self.folder / f"{name}.parquet", schema=SCHEMAS[name])
+        except (OSError, pa.ArrowException):
+            raise InputError(
+                f"{self.folder / name}.parquet: is missing or damaged; repeat the build's command"
+            ) from None
+        return table.filter(pc.field("split") == split) if split else table
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        notes = []
+        if unseen := self.counts["captions_without_video"]:
+            notes.append(
+                f"{unseen:,} captions have no video that can be read, so no picture checked them"
+            )
+        if self.counts["dropped"].get("no-distractors", 0) > self.counts["questions"]:
+            notes.append(
+                "distractors are other captions' answers, so questions need more captions, "
+                "on more topics"
+            )
+        return tuple(notes)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "schema": SCHEMA,
+            "out": str(self.folder),
+            "settings": self.settings,
+            "counts": self.counts,
+        }
+
+    def __str__(self) -> str:
+        counts = self.counts
+        dropped = ", ".join(
+            f"{count:,} {reason}" for reason, count in counts["dropped"].items() if count
+        )
+        return (
+            f"{counts['questions']:,} questions from {counts['captions']:,} captions are in "
+            f"{self.folder}.\n"
+            f"Of {counts['replies']:,} replies, these were dropped: {dropped or 'none'}.\n"
+            f"The summary is {self.folder / 'README.md'}."
+        )
+
+    def __repr__(self) -> str:
+        return f"Cake({str(self.folder)!r})"

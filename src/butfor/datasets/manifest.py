@@ -1,0 +1,37 @@
+"""The file that says what a built dataset is. It is written last."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from butfor.core.errors import InputError
+from butfor.files.text import read_text
+from butfor.jobs.folders import started_with
+
+MANIFEST = "dataset.json"
+
+
+def write_manifest(folder: Path, settings: Mapping[str, Any], counts: Mapping[str, Any]) -> None:
+    (folder / MANIFEST).write_text(json.dumps({**settings, "counts": counts}, indent=1), "utf-8")
+
+
+def read_manifest(
+    folder: Path, formats: Mapping[str, int]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The settings and the counts of a dataset of one of these kinds and formats."""
+    if not (folder / MANIFEST).exists():
+        if "dataset" in started_with(folder):
+            raise InputError(f"{folder}: its build is unfinished; repeat the command to resume")
+        raise InputError(f"{folder}: is not a dataset: it has no {MANIFEST}")
+    try:
+        settings = json.loads(read_text(folder / MANIFEST))
+        counts, kind, version = settings.pop("counts"), settings["dataset"], settings["format"]
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise InputError(f"{folder / MANIFEST}: is damaged, or is not butfor's") from None
+    if (kind, version) not in formats.items():
+        wanted = " or ".join(f"{name} in format {number}" for name, number in formats.items())
+        raise InputError(f"{folder}: is {kind} in format {version}; this needs {wanted}")
+    return settings, counts

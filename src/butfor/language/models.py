@@ -1,0 +1,74 @@
+"""The one interface to language models."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from butfor.core.arrays import Floats
+from butfor.core.extras import optional_imports
+from butfor.files.cache import cached
+from butfor.language.prompts import Backend, Prompt, Reply, Sampling
+
+
+class LanguageModel:
+    """A model of the Hugging Face hub or in a folder; or, with ``server``, one that an
+    OpenAI-compatible server has. Replies and scores are cached on disk."""
+
+    def __init__(
+        self,
+        name: str,
+        server: str | None = None,
+        *,
+        device: str | None = None,
+        concurrency: int = 8,
+    ) -> None:
+        with optional_imports():
+            if server:
+                from butfor.language.served import Served
+
+                self.backend: Backend = Served(name, server, concurrency)
+            else:
+                from butfor.language.local import Local
+
+                self.backend = Local(name, device)
+
+    def generate(
+        self, prompts: Sequence[Prompt | str], sampling: Sampling | None = None
+    ) -> list[list[Reply]]:
+        chosen = sampling or Sampling()
+        found = cached(
+            "replies",
+            [self.backend.identity, chosen],
+            list(map(_prompt, prompts)),
+            lambda missing: _encoded(self.backend.generate(missing, chosen)),
+        )
+        return [[Reply(*reply) for reply in json.loads(each)] for each in found]
+
+    def score(self, choices: Sequence[tuple[Prompt | str, Sequence[str]]]) -> list[list[float]]:
+        """For each prompt, how likely each of its options is as the reply. They add up to 1."""
+        found = cached(
+            "scores",
+            self.backend.identity,
+            [(_prompt(prompt), list(options)) for prompt, options in choices],
+            lambda missing: _encoded(self.backend.score(missing)),
+        )
+        return list(map(json.loads, found))
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """(texts, width), each of length 1."""
+        places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
+        vectors = self.backend.embed(list(places))
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+        return vectors[[places[text] for text in texts]]
+
+
+def _prompt(given: Prompt | str) -> Prompt:
+    return Prompt(given) if isinstance(given, str) else given
+
+
+def _encoded(results: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, bytes]]:
+    return ((index, json.dumps(result).encode()) for index, result in results)

@@ -1,0 +1,71 @@
+"""What is asked of a language model, and what comes back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol
+
+from butfor.core.arrays import Floats
+
+
+class Prompt(NamedTuple):
+    text: str
+    examples: tuple[tuple[str, str], ...] = ()
+    """Inputs like ``text``, each with its output."""
+    instruction: str = ""
+    """Only a model that was trained to chat gets it."""
+
+    def plain(self) -> str:
+        """The zero-shot and few-shot forms of CaKE-LM's section 3.2."""
+        shown = "".join(f"Input: {given}\nOutput: {wanted}\n" for given, wanted in self.examples)
+        return f"{shown}Input: {self.text}\nOutput:" if shown else self.text
+
+    def messages(self) -> list[dict[str, str]]:
+        turns = [
+            turn for pair in self.examples for turn in zip(("user", "assistant"), pair, strict=True)
+        ]
+        turns = [("system", self.instruction), *turns, ("user", self.text)]
+        return [{"role": role, "content": content} for role, content in turns if content]
+
+
+class Sampling(NamedTuple):
+    """The defaults are CaKE-LM's."""
+
+    replies: int = 1
+    """To each prompt."""
+    temperature: float = 0.7
+    top_k: int = 5
+    max_tokens: int = 20
+    seed: int = 0
+
+
+class Reply(NamedTuple):
+    text: str
+    """Its first line."""
+    whole: bool
+    """False if it was cut off at the most tokens."""
+
+    @classmethod
+    def of(cls, text: str, ended: bool) -> Reply:
+        line, *more = text.lstrip().split("\n", 1)
+        return cls(line.strip(), ended or bool(more))
+
+
+class Backend(Protocol):
+    """Results come with their indices, in any order, so that each can be stored at once."""
+
+    @property
+    def identity(self) -> dict[str, str]:
+        """What decides the results. It holds no secret."""
+
+    def generate(
+        self, prompts: Sequence[Prompt], sampling: Sampling
+    ) -> Iterator[tuple[int, list[Reply]]]: ...
+
+    def score(
+        self, choices: Sequence[tuple[Prompt, Sequence[str]]]
+    ) -> Iterator[tuple[int, list[float]]]:
+        """For each prompt, how likely each option is as the reply. They add up to 1."""
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """(texts, width)"""
