@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from butfor.cake.clauses import clause_of
+from butfor.cake.clauses import Clause, clause_of
 from butfor.cake.filters import answer_of, flaw_of
 from butfor.cake.grammar import PREFIXES, statement
 from butfor.cake.kinds import KINDS
 from butfor.cake.lexicon import words_in
 from butfor.cake.pictures import Eyes, frames_of
 from butfor.cake.settings import ENCODER, Recipe
+from butfor.core.arrays import Image
 from butfor.files.captions import Caption
 from butfor.language.models import LanguageModel
 from butfor.language.prompts import Reply, Sampling
@@ -35,6 +37,23 @@ class Row:
     reason: str | None = None
     seen: bool = False
     dropped: str | None = None
+
+
+class Source(NamedTuple):
+    id: int
+    caption: Caption
+    clause: Clause | None
+    frame: Image | None
+    in_view: str | None
+
+    @property
+    def event(self) -> str:
+        return statement(self.clause) if self.clause else self.caption.text.rstrip(".!?")
+
+    @property
+    def told(self) -> str:
+        """What the model hears of it."""
+        return f"{self.event} (in view: {self.in_view})" if self.in_view else self.event
 
 
 class Writer:
@@ -59,76 +78,51 @@ class Writer:
     def rows(
         self, captions: Sequence[Caption], first_id: int, videos: Mapping[str, Path]
     ) -> list[Row]:
-        recipe = self.recipe
-        clauses = [clause_of(caption.text) for caption in captions]
-        events = [
-            statement(c) if c else caption.text.rstrip(".!?")
-            for c, caption in zip(clauses, captions, strict=True)
-        ]
         frames = frames_of(captions, videos) if self.eyes else {}
         in_view = self.eyes.in_view(frames) if self.eyes else {}
-        told = [
-            f"{event} (in view: {in_view[at]})" if at in in_view else event
-            for at, event in enumerate(events)
+        sources = [
+            Source(first_id + at, caption, clause_of(caption.text), frames.get(at), in_view.get(at))
+            for at, caption in enumerate(captions)
         ]
-
-        rows, answers = [], []
-        for name in recipe.kinds:
-            kind = KINDS[name]
-            own = recipe.examples if name == "intention" else []
-            examples = own[: recipe.shots] or kind.examples(recipe.shots)
-            replies = self.model.generate(
-                [kind.prompt(event, examples) for event in told], self.sampling
-            )
-            for at, (video, text, start, end) in enumerate(captions):
-                chance, clause, given = (
-                    random.Random(f"{recipe.seed} {video} {text}"),
-                    clauses[at],
-                    set(),
-                )
-                for answer in map(answer_of, replies[at]):
-                    prefix = clause.tense if clause and not given else chance.choice(PREFIXES)
-                    spoken = tuple(words_in(answer.text))
-                    question = (
-                        kind.question(clause, prefix)
-                        if clause
-                        else kind.uncorrected.format(prefix, events[at])
-                    )
-                    row = Row(
-                        first_id + at,
-                        video,
-                        start,
-                        end,
-                        text,
-                        name,
-                        events[at],
-                        question,
-                        answer.text,
-                        seen=at in frames,
-                    )
-                    if not spoken or spoken in given:
-                        row.dropped = "repeated" if spoken else "empty"
-                    elif recipe.filters and not clause:
-                        row.dropped = "ungrammatical"
-                    given.add(spoken)
-                    rows.append(row)
-                    answers.append(answer)
-        if recipe.filters:
-            self._judge(
-                [
-                    (row, answer)
-                    for row, answer in zip(rows, answers, strict=True)
-                    if not row.dropped
-                ]
-            )
+        pairs = [pair for kind in self.recipe.kinds for pair in self._asked(kind, sources)]
+        rows = [row for row, _ in pairs]
+        if self.recipe.filters:
+            self._judge([(row, answer) for row, answer in pairs if not row.dropped])
             if self.eyes and (seen := [row for row in rows if row.seen and not row.dropped]):
-                fits = self.eyes.fit(
-                    [frames[row.caption_id - first_id] for row in seen], [row.reply for row in seen]
-                )
-                for row, fit in zip(seen, fits, strict=True):
+                shown = [frames[row.caption_id - first_id] for row in seen]
+                for row, fit in zip(
+                    seen, self.eyes.fit(shown, [row.reply for row in seen]), strict=True
+                ):
                     row.dropped = None if fit else "not-in-picture"
         self._add_reasons([row for row in rows if KINDS[row.kind].reasons and not row.dropped])
         return sorted(rows, key=lambda row: row.caption_id)
+
+    def _asked(self, name: str, sources: Sequence[Source]) -> Iterator[tuple[Row, Reply]]:
+        recipe, kind = self.recipe, KINDS[name]
+        own = recipe.examples if name == "intention" else []
+        examples = own[: recipe.shots] or kind.examples(recipe.shots)
+        prompts = [kind.prompt(source.told, examples) for source in sources]
+        for source, replies in zip(
+            sources, self.model.generate(prompts, self.sampling), strict=True
+        ):
+            (video, text, start, end), clause, event = source.caption, source.clause, source.event
+            chance = random.Random(f"{recipe.seed} {video} {text}")
+            given: set[tuple[str, ...]] = set()
+            for answer in map(answer_of, replies):
+                prefix = clause.tense if clause and not given else chance.choice(PREFIXES)
+                question = (
+                    kind.question(clause, prefix)
+                    if clause
+                    else kind.uncorrected.format(prefix, event)
+                )
+                row = Row(source.id, video, start, end, text, name, event, question, answer.text)
+                row.seen, spoken = source.frame is not None, tuple(words_in(answer.text))
+                if not spoken or spoken in given:
+                    row.dropped = "repeated" if spoken else "empty"
+                elif recipe.filters and not clause:
+                    row.dropped = "ungrammatical"
+                given.add(spoken)
+                yield row, answer
 
     def _judge(self, pairs: list[tuple[Row, Reply]]) -> None:
         vectors = self.encoder.embed(

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
+from butfor.core.answers import SCHEMA, Displays
 from butfor.core.errors import InputError
 from butfor.files.text import read_text
 from butfor.jobs.folders import started_with
@@ -35,3 +36,27 @@ def read_manifest(
         wanted = " or ".join(f"{name} in format {number}" for name, number in formats.items())
         raise InputError(f"{folder}: is {kind} in format {version}; this needs {wanted}")
     return settings, counts
+
+
+class Dataset(Displays):
+    """A built dataset of any kind."""
+
+    def __init__(self, folder: Path, kind: str, version: int) -> None:
+        self.folder = folder
+        self.settings, self.counts = read_manifest(folder, {kind: version})
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "schema": SCHEMA,
+            "out": str(self.folder),
+            "settings": self.settings,
+            "counts": self.counts,
+        }
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({str(self.folder)!r})"
+
+
+def check_choice(what: str, value: str | None, options: Collection[str]) -> None:
+    if value is not None and value not in options:
+        raise InputError(f"{what} {value!r} is not one of: {', '.join(options)}")

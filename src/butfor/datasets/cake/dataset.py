@@ -10,9 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from butfor.core.answers import SCHEMA, Displays
 from butfor.core.errors import InputError
-from butfor.datasets.manifest import read_manifest
+from butfor.datasets.manifest import Dataset, check_choice
 
 FORMAT = 1
 SPLITS = ("train", "validation")
@@ -56,19 +55,14 @@ def split_of(video: str) -> str:
     return SPLITS[hashlib.sha256(video.encode()).digest()[0] % HELD_OUT == 0]
 
 
-class Cake(Displays):
+class Cake(Dataset):
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.settings, self.counts = read_manifest(folder, {"cake": FORMAT})
+        super().__init__(folder, "cake", FORMAT)
 
     def table(self, name: str = "questions", *, split: str | None = None) -> pa.Table:
         """``questions``, or ``replies``, which has the dropped ones too."""
-        for what, value, options in (
-            ("table", name, SCHEMAS),
-            ("split", split or SPLITS[0], SPLITS),
-        ):
-            if value not in options:
-                raise InputError(f"{what} {value!r} is not one of: {', '.join(options)}")
+        check_choice("table", name, SCHEMAS)
+        check_choice("split", split, SPLITS)
         try:
             table = pq.read_table(self.folder / f"{name}.parquet", schema=SCHEMAS[name])
         except (OSError, pa.ArrowException):
@@ -91,14 +85,6 @@ class Cake(Displays):
             )
         return tuple(notes)
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "schema": SCHEMA,
-            "out": str(self.folder),
-            "settings": self.settings,
-            "counts": self.counts,
-        }
-
     def __str__(self) -> str:
         counts = self.counts
         dropped = ", ".join(
@@ -110,6 +96,3 @@ class Cake(Displays):
             f"Of {counts['replies']:,} replies, these were dropped: {dropped or 'none'}.\n"
             f"The summary is {self.folder / 'README.md'}."
         )
-
-    def __repr__(self) -> str:
-        return f"Cake({str(self.folder)!r})"

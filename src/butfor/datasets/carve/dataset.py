@@ -5,18 +5,16 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.dataset as ds
 
 from butfor.causes.words import objects_listed
-from butfor.core.answers import SCHEMA
 from butfor.core.errors import InputError
 from butfor.datasets.carve.build import PIXELS, SUBSETS, episode_of, film
 from butfor.datasets.carve.tables import FORMAT, SCHEMAS, SPLITS, read_states
-from butfor.datasets.manifest import read_manifest
+from butfor.datasets.manifest import Dataset, check_choice
 from butfor.physics.record import Record
 from butfor.physics.replay import replay
 from butfor.physics.scene import Scene
@@ -25,12 +23,11 @@ from butfor.physics.scene_file import parse_scene
 SPLIT_COLUMNS = {"video": "split", "layout": "layout_split"}
 
 
-class Carve:
+class Carve(Dataset):
     notes: tuple[str, ...] = ()
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.settings, self.counts = read_manifest(folder, {"carve": FORMAT})
+        super().__init__(folder, "carve", FORMAT)
         if (found := self._files("scenes").count_rows()) != sum(self.counts["videos"].values()):
             raise InputError(f"{folder}: holds {found:,} of its videos' scenes; files are missing")
 
@@ -64,8 +61,7 @@ class Carve:
             "labels": self.settings["labels"],
         }
         for what, value in chosen.items():
-            if value is not None and value not in options[what]:
-                raise InputError(f"{what} {value!r} is not one of: {', '.join(options[what])}")
+            check_choice(what, value, options[what])
 
     def scene(self, video_id: int) -> Scene:
         """A video's scene, which ``butfor.why`` and the others take as their input."""
@@ -108,14 +104,6 @@ class Carve:
                 raise InputError(f"{file}: is missing; repeat the build's command to make it again")
         return files
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "schema": SCHEMA,
-            "out": str(self.folder),
-            "settings": self.settings,
-            "counts": self.counts,
-        }
-
     def __str__(self) -> str:
         counts = self.counts
         lines = [
@@ -128,6 +116,3 @@ class Carve:
             by_split = ", ".join(f"{count:,} {split}" for split, count in pairs.items())
             lines.append(f"{name} labels: {sum(pairs.values()):,} pairs ({by_split}).")
         return "\n".join([*lines, f"The card is {self.folder / 'README.md'}."])
-
-    def __repr__(self) -> str:
-        return f"Carve({str(self.folder)!r})"
