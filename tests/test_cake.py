@@ -100,7 +100,7 @@ def test_questions_drops_and_files(captions, server, capsys, monkeypatch):
     assert [row["dropped"] for row in firsts[len(PURPOSES) :]] == [
         flaw for _, flaw in FLAWS.values()
     ]
-    assert counts["replies"] == 28 == counts["questions"] + sum(counts["dropped"].values())
+    assert counts["replies"] == 27 == counts["questions"] + sum(counts["dropped"].values())
 
     with (out / "nextqa.csv").open() as file:
         rows = list(csv.DictReader(file))
@@ -120,7 +120,7 @@ def test_without_filters_and_at_no_further_cost(captions, server):
     asked = len(server.requests)
     loose = built(captions, server, "loose", filters=False)
     assert {reason for reason, count in loose.counts["dropped"].items() if count} == {"empty"}
-    assert len(server.requests) == asked
+    assert len(server.requests) == asked + 1  # the caption with no clause
 
 
 def test_a_stopped_build_resumes_to_the_same_files(captions, monkeypatch):
@@ -135,7 +135,7 @@ def test_a_stopped_build_resumes_to_the_same_files(captions, monkeypatch):
             butfor.load_dataset(captions.parent / "out")
         broken.clear()
         resumed, whole = built(captions, server), built(captions, server, "whole")
-    assert len(server.requests) == len(PURPOSES | FLAWS) + 1
+    assert len(server.requests) == len(PURPOSES | FLAWS)  # less one with no clause, and one twice
     assert resumed.table().equals(whole.table())
 
 
@@ -171,6 +171,11 @@ def test_answer_and_reason_questions(captions):
             "because they score a goal",
         )
     assert objects["reasons"] is None
+
+
+def test_a_file_of_one_video_is_split_by_caption(tmp_path, server):
+    (tmp_path / "captions.txt").write_text("\n".join(PURPOSES))
+    assert len(built(tmp_path / "captions.txt", server).table(split="train")) > 4
 
 
 def test_text_stays_text(tmp_path, server):

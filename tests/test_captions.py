@@ -47,6 +47,30 @@ FORMS = {
         f"Ann>{ONE}\n\nNOTE more\n\nsecond\n00:03.000 --> 01:04.000\n{TWO}\n",
         TIMED,
     ),
+    "columns.json": (
+        json.dumps(
+            {"video_id": ["v", "v"], "caption": [ONE, TWO], "start": [1, 3], "end": [2.5, 64]}
+        ),
+        TIMED,
+    ),
+    "v.json": (
+        json.dumps(
+            {
+                "text": ONE + TWO,
+                "language": "en",
+                "segments": [
+                    {"text": t, "start": s, "end": e, "video": None} for _, t, s, e in TIMED
+                ],
+            }
+        ),
+        TIMED,
+    ),
+    "v.VTT": (
+        "WEBVTT\n\n00:01.000 --> 00:02.500\n \n&gt;&gt; A<00:00:01.200><c> man, "
+        "smiling,</c><00:00:02.000><c> kicks a ball.</c>\n\n"
+        f"00:02.500 --> 00:02.510\n{ONE}\n \n\n00:03.000 --> 01:04.000\n{ONE}\n{TWO}\n",
+        TIMED,
+    ),
     "v.txt": (f"1. {ONE}\n\n  - {TWO}\n", PLAIN),
 }
 
@@ -68,6 +92,8 @@ def test_every_form(name, encoding, tmp_path):
         ("a.txt", "word " * 500, "past the limit"),
         ("a.json", "{", "not JSON"),
         ("a.json", "[" * 100_000, "not JSON"),
+        ("a.json", '{"version": "1", "items": ["a"]}', "not clear"),
+        ("a.tsv", 'video\tcaption\na\t"Stop\nb\ta 5" nail', "quote left open"),
         ("a.json", "3", "no captions"),
         ("a.json", '[{"words": "x"}]', "its keys are"),
         ("a.json", '[{"caption": 3}]', "must be text"),

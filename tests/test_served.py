@@ -95,6 +95,16 @@ def test_a_server_that_lacks_n_and_top_k(complaint):
     assert len(server.requests) <= 8
 
 
+@pytest.mark.parametrize(
+    "content",
+    ["<think>\nhm\n</think>\n\nto win", "Sure! Here it is:\n\nto win\nMore?", "to\0win \ud83d"],
+    ids=["thinking", "preamble", "noise"],
+)
+def test_a_reply_is_its_one_plain_line(content):
+    with serving(lambda _: completion(content)) as server:
+        assert texts(LanguageModel("m", server.url).generate(["a"])) == [["to win"]]
+
+
 def test_a_server_that_has_n_is_asked_once():
     with serving(lambda body: completion(*"xyz"[: body["n"]])) as server:
         assert texts(LanguageModel("m", server.url).generate(["a"], Sampling(3))) == [list("xyz")]
@@ -118,7 +128,7 @@ def test_scores_with_and_without_log_probabilities():
         (lambda _: completion("A tough one"), [1 / 3] * 3),
     ):
         with serving(answer) as server:
-            assert LanguageModel("m", server.url).score([("q", "xyz")])[0] == pytest.approx(
+            assert LanguageModel("m", server.url).score([("q", list("xyz"))])[0] == pytest.approx(
                 expected
             )
 

@@ -39,6 +39,8 @@ def build_cake(
     ``settings`` are named as the command's options: ``model``, ``server``, ``kinds``, ``shots``,
     ``replies``, ``filters``, ``videos`` and so on.
     """
+    if not isinstance(captions, str | os.PathLike):
+        raise InputError("captions must be the path of a file")
     if skip < 0 or (limit is not None and limit < 1):
         raise InputError("skip must be 0 or more, and limit 1 or more")
     given = {
@@ -53,7 +55,7 @@ def build_cake(
         if isinstance(examples, str | os.PathLike)
         else list(examples)
     ):
-        given = {"shots": len(pairs), "examples": pairs} | given
+        given["examples"] = pairs
     recipe = _for_its_model(given)
     with optional_imports():
         from butfor.files.captions import read_captions
@@ -76,7 +78,12 @@ def _for_its_model(given: dict[str, Any]) -> Recipe:
     folder = Path(recipe.model)
     if not recipe.server and ((folder / SETTINGS).exists() or "kind" in started_with(folder)):
         Checkpoint.read(folder, STUDENT)
-        if recipe.kinds != ["intention"] or given.get("shots") or recipe.describer:
+        if (
+            recipe.kinds != ["intention"]
+            or given.get("shots")
+            or recipe.examples
+            or recipe.describer
+        ):
             raise InputError(
                 f"{folder}: is a student, which writes intentions from the caption alone, "
                 "with no examples"
@@ -118,7 +125,7 @@ def train_intention(
             if row["kind"] == "intention" and row["dropped"] in (None, "no-distractors"):
                 pairs[row["split"]].append((row["event"], row["reply"]))
     training, held_out = pairs.values()
-    if not (training and held_out):  # a few videos may all fall on one side
+    if not 0 < len(held_out) < len(training):  # a few videos may all fall on one side
         every = training + held_out
         training, held_out = every[: len(every) * 9 // 10], every[len(every) * 9 // 10 :]
     if not training:

@@ -25,7 +25,7 @@ from butfor.cake.phrases import (
 from butfor.cake.soundness import is_sound
 from butfor.cake.tidying import OPENERS, tokens_of, with_article, with_articles
 
-_NO_SUBJECT = OPENERS | words.RELATIVES | words.AUXILIARIES | listed("what why how")
+_NO_SUBJECT = OPENERS | words.RELATIVES | words.AUXILIARIES | listed("what why how not")
 _INDEFINITE = (words.SINGLE | words.SEVERAL | {"some"}) - listed("this that these those")
 _FOOTAGE = listed("shot shots clip clips picture pictures image images video videos scene scenes")
 

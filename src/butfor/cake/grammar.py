@@ -34,7 +34,8 @@ def denial(clause: Clause) -> str:
     if clause.auxiliary:
         pasts = {"be": "were", "have": "had", "do": "did", "can": "could", "will": "did"}
         auxiliary = pasts.get(clause.auxiliary, "did")
-    rest = rest.removeprefix("not ") if rest.startswith("not ") else f"not {rest}"
+    first, _, others = rest.partition(" ")
+    rest = others if first in ("not", "never") else f"not {rest}"
     return f"{_text(clause.subject)} {auxiliary} {rest}"
 
 
@@ -43,7 +44,7 @@ def _parts(clause: Clause, tense: str) -> tuple[str, str]:
         return _agreeing(clause.auxiliary, clause, clause.tense == "did"), _text(clause.rest)
     if tense == "is" != clause.tense and any(clause.rest[at] in STATES for at in clause.verbs):
         tense = clause.tense
-    if tense == "is":
+    if tense == "is" or (clause.tense == "is" and clause.rest[:2] == ("go", "to")):
         return _agreeing("be", clause, False), _rest(clause, "VBG")
     return _agreeing("do", clause, tense == "did"), _text(clause.rest)
 

@@ -71,6 +71,8 @@ def verb_forms(word: str) -> dict[str, str]:
         for tag, spellings in forms.items():
             if word in spellings:
                 found.setdefault(tag, lemma)
+    if word != "lay" and found.get("VBD", word) != word == found.get("VB"):
+        del found["VB"]  # "fell", "saw" and "found" are seldom verbs of their own
     return found
 
 

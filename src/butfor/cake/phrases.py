@@ -86,6 +86,14 @@ def finite_verb(tokens: list[str]) -> int | None:
                 doubtful.append(at)
             continue
         plain = not any(w in words.PREPOSITIONS or w.endswith("ing") for w in tokens[1:at])
+        if not (
+            plain
+            or following
+            or only_verb
+            or "VBZ" in forms
+            or tokens[0] in words.SEVERAL | words.PLURALS
+        ):
+            continue  # "scenes from a tv show"
         agrees = ("VBZ" in forms) != is_many(tokens[:at]) or (
             "of" in tokens[:at] and is_plural(before)
         )

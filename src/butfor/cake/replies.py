@@ -100,15 +100,18 @@ class Writer:
     def _asked(self, name: str, sources: Sequence[Source]) -> Iterator[tuple[Row, Reply]]:
         recipe, kind = self.recipe, KINDS[name]
         own = recipe.examples if name == "intention" else []
-        examples = own[: recipe.shots] or kind.examples(recipe.shots)
-        prompts = [kind.prompt(source.told, examples) for source in sources]
-        for source, replies in zip(
-            sources, self.model.generate(prompts, self.sampling), strict=True
-        ):
+        examples = own or kind.examples(recipe.shots)
+        # A caption that can make no question is not worth a reply.
+        worth = [source for source in sources if source.clause or not recipe.filters]
+        prompts = [kind.prompt(source.told, examples) for source in worth]
+        found = dict(
+            zip([s.id for s in worth], self.model.generate(prompts, self.sampling), strict=True)
+        )
+        for source in sources:
             (video, text, start, end), clause, event = source.caption, source.clause, source.event
             chance = random.Random(f"{recipe.seed} {video} {text}")
             given: set[tuple[str, ...]] = set()
-            for answer in map(answer_of, replies):
+            for answer in map(answer_of, found.get(source.id, [Reply("", True)])):
                 prefix = clause.tense if clause and not given else chance.choice(PREFIXES)
                 question = (
                     kind.question(clause, prefix)
@@ -117,10 +120,10 @@ class Writer:
                 )
                 row = Row(source.id, video, start, end, text, name, event, question, answer.text)
                 row.seen, spoken = source.frame is not None, tuple(words_in(answer.text))
-                if not spoken or spoken in given:
-                    row.dropped = "repeated" if spoken else "empty"
-                elif recipe.filters and not clause:
+                if source.id not in found:
                     row.dropped = "ungrammatical"
+                elif not spoken or spoken in given:
+                    row.dropped = "repeated" if spoken else "empty"
                 given.add(spoken)
                 yield row, answer
 

@@ -22,8 +22,8 @@ class Recipe(Entry):
         ["intention"], min_length=1
     )
     shots: Annotated[int, Field(ge=0, le=100)] = 5
-    examples: list[tuple[str, str]] = Field([])
-    """The user's own, for intentions."""
+    examples: list[tuple[str, str]] = Field([], max_length=100)
+    """The user's own, which take the place of the shots for intentions."""
     replies: Annotated[int, Field(ge=1, le=20)] = 3
     temperature: Annotated[float, Field(ge=0, le=2)] = 0.7
     top_k: Annotated[int, Field(ge=1, le=1000)] = 5
@@ -38,13 +38,12 @@ class Recipe(Entry):
     @model_validator(mode="after")
     def _coherent(self) -> Self:
         self.kinds = list(dict.fromkeys(self.kinds))
-        most = (
-            len(self.examples)
-            if self.examples and self.kinds == ["intention"]
-            else min(len(self.examples) or BUILT_IN_EXAMPLES, BUILT_IN_EXAMPLES)
-        )
-        if self.shots > most:
-            raise ValueError(f"{self.shots} shots need more than the {most} examples at hand")
+        if self.examples and "intention" not in self.kinds:
+            raise ValueError("your own examples are for the kind intention")
+        if self.shots > BUILT_IN_EXAMPLES:
+            raise ValueError(
+                f"{self.shots} shots need more than the {BUILT_IN_EXAMPLES} built-in examples"
+            )
         if self.describer and not self.videos:
             raise ValueError("a describer needs the videos")
         return self

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 _AFTER_NO_ARTICLE = words.PREPOSITIONS | words.AUXILIARIES | words.JOINERS | listed("a an the his")
 _TAKE_A_NOUN = listed("into onto at of with for")
 _FOLLOW_A_VERB = words.PARTICLES | listed("a an the his her")
+_STUFF = listed(
+    "text water smoke fire snow rain steam light paint"
+)  # nouns, though each is a verb too
 LONGEST_RELATIVE = 8  # words of a subject with a clause of its own
 
 
@@ -38,6 +41,12 @@ def _trios(tokens: tuple[str, ...]) -> Iterator[tuple[str, str, str]]:
 def _odd_subject(clause: Clause) -> bool:
     first, *more = subject = clause.subject
     bare = first not in words.FILLERS and first.islower() and bool(more) and not clause.plural
+    bare = bare or (
+        not more
+        and not clause.plural
+        and first in verb_forms(first).values()
+        and first not in _STUFF
+    )
     tangled = bool(words.RELATIVES & {*subject}) and len(subject) > LONGEST_RELATIVE
     return bare or tangled or "shown" in subject or "seen" in subject
 

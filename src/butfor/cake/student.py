@@ -17,7 +17,7 @@ from butfor.cake.settings import STUDENT
 from butfor.core.errors import InputError
 from butfor.files.paths import replace_file
 from butfor.learning.checkpoints import Checkpoint
-from butfor.learning.devices import choose_device
+from butfor.learning.devices import choose_device, fastest_type
 from butfor.learning.loop import Line, train
 from butfor.learning.pretrained import load_part, load_weights
 from butfor.learning.schedule import Schedule
@@ -89,6 +89,9 @@ def train_student(
         raise InputError(
             f"a student starts from a sequence-to-sequence model such as T5, which {base} is not"
         )
+
+    if schedule.precision == "auto" and fastest_type(where) == torch.bfloat16:
+        schedule = schedule.model_copy(update={"precision": "mixed"})  # 2 to 3 times as fast
 
     def start() -> Distilling:
         task = Distilling(base, training, held_out, where)

@@ -5,10 +5,14 @@ from __future__ import annotations
 import re
 
 from butfor.cake import lexicon as words
-from butfor.cake.lexicon import lemmas, listed
-from butfor.cake.phrases import PEOPLE, TIME_WORDS, core_of
+from butfor.cake.lexicon import inflected, is_plural, lemmas, listed, verb_forms
+from butfor.cake.phrases import PEOPLE, TIME_WORDS, core_of, ends_noun
 
 _MENDS = (
+    (r"^(?-i:[A-Z][A-Z ]+): ", ""),  # a speaker
+    (r"\b(he|she) s\b", r"\1's"),
+    (r"\b(he|she)'s (?=\w+ed (?:the|an?|his|her|it)\b)", r"\1 has "),
+    (r"\ba women\b", "a woman"),
     (r"\b(he|she|there|that)'s\b|^(it)'s\b", r"\1\2 is"),
     (r"\b(\w+) \1\b", r"\1"),
     (r"\b(on|in|of|with|to|along|at|from) it's\b", r"\1 its"),
@@ -30,6 +34,9 @@ _FRAMING = re.compile(
     r"(?:shows|(?:begins|starts|opens|ends|continues|leads|cuts) (?:with|into|to|on))) ",
     re.IGNORECASE,
 )
+_FILMED = re.compile(
+    r"(?:an? |the |this )?(?:video|clip|scene|picture|footage|shot)s? of (?=.* \w+ing\b)"
+)
 OPENERS = words.SUBORDINATORS | words.PREPOSITIONS | {"if"}
 _SOME = listed(
     "shirt sweater jacket dress hat cap helmet suit uniform picture photo team bowl box "
@@ -39,23 +46,40 @@ _THE = listed("floor ground middle camera street road sky beam wall")
 _COUNTED = listed("dog cat baby kid player car group chef athlete camera")
 
 
+_SMALL_TALK = TIME_WORDS | listed("so okay ok oh well hey hi um uh yeah today ,")
+_WEIGHTY = listed("no not never hardly barely scarcely rarely nearly almost only there")
+"""Adverbs without which a caption would say something else."""
+_STARTERS = words.PRONOUNS | words.PLURALS | listed("a an the two three some several there")
+_CHORES = listed(
+    "add bake blend boil chop close cook cover crack cut dice drain dry fill fold fry grate mix "
+    "open peel pick place pour put remove rinse roll season serve slice spread sprinkle stir take "
+    "throw turn wash whisk wipe"
+)
+
+
 def tokens_of(caption: str) -> tuple[list[str], bool]:
-    """The first sentence from its subject on, and whether "we see" or the like led up to it. There
-    are no words for a question."""
+    """The first sentence from its subject on, and whether "we see" or the like led up to it."""
     text = " ".join(caption.replace("\u2019", "'").split())
     if sum(word[:1].isupper() for word in text.split()) > max(2, 0.8 * len(text.split())):
         text = text.lower()
     for short, long in _MENDS:
         text = re.sub(short, long, text, flags=re.IGNORECASE)
     text = re.split(r"(?<!\b[A-Z][rs])(?<!\bMrs)(?<!\b[A-Z])[.!](?!\d)|[;(]|:(?!\d)| -+ ", text)[0]
-    if "?" in text:
+    if "?" in text or re.search(r"\w'd\b", text):  # "had", or "would"?
         return [], False
     tokens = _without_opening(
         re.findall(r"\"[^\"]+\"|\w+(?:[-'./:]\w+|,\d{3})*(?:(?<=s)'|%)?|[,&]", text)
     )
     if tokens and (first := tokens[0].lower()) != "i" and (first in words.FILLERS or lemmas(first)):
         tokens[0] = first
-    if framing := _FRAMING.match(joined := " ".join(tokens)):
+    if tokens and _is_command(tokens):  # as in a recipe: "chop onions", "open fridge"
+        verb, *rest = tokens
+        noun = rest and rest[0] not in words.CLOSED and "NOUN" in (lemmas(rest[0]) or ["NOUN"])
+        bare = noun and not is_plural(rest[0])
+        return ["someone", inflected(verb.lower(), "VBZ"), *(["the"] if bare else []), *rest], False
+    if (framing := _FRAMING.match(joined := " ".join(tokens))) or (
+        (framing := _FILMED.match(joined)) and not words.AUXILIARIES & {*tokens}
+    ):
         tokens = tokens[len(framing[0].split()) :]
     elif re.match(r"there (?:is|are) .* \w+ing\b", joined):
         tokens = tokens[2:]
@@ -63,23 +87,34 @@ def tokens_of(caption: str) -> tuple[list[str], bool]:
 
 
 def _without_opening(tokens: list[str]) -> list[str]:
-    """Without "Then," or "After a while,"."""
+    """Without "Then,", "After a while," or "in the kitchen"."""
     while tokens:
         first = tokens[0].lower()
-        if (
-            first in TIME_WORDS
-            or first == ","
-            or (set(lemmas(first)) == {"ADV"} and first != "there")
+        leads = first in OPENERS or (first.endswith("ing") and words.DETERMINERS & {*tokens[1:2]})
+        starts = (
+            at
+            for at in range(2, len(tokens))
+            if tokens[at] in _STARTERS and ends_noun(tokens[at - 1])
+        )
+        if leads and "," in tokens:
+            tokens = tokens[tokens.index(",") + 1 :]
+        elif first in words.PREPOSITIONS and (start := next(starts, None)):
+            tokens = tokens[start:]
+        elif first in _SMALL_TALK or (
+            not leads and set(lemmas(first)) == {"ADV"} and first not in _WEIGHTY
         ):
             tokens = tokens[1:]
-        elif (
-            first in OPENERS
-            or (first.endswith("ing") and tokens[1:2] and tokens[1] in words.DETERMINERS)
-        ) and "," in tokens:
-            tokens = tokens[tokens.index(",") + 1 :]
         else:
             break
     return tokens
+
+
+def _is_command(tokens: list[str]) -> bool:
+    first, second = tokens[0].lower(), "".join(tokens[1:2])
+    if "VB" not in verb_forms(first) or first in words.PLURALS | words.AUXILIARIES | PEOPLE:
+        return False
+    told = second in words.DETERMINERS | words.OBJECTS
+    return told or (first in _CHORES and not words.AUXILIARIES & {*tokens} and second != "of")
 
 
 def with_article(subject: list[str], plural: bool) -> list[str]:

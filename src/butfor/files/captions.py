@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import json
 import math
 import re
@@ -15,7 +16,7 @@ from butfor.core.errors import InputError
 from butfor.core.limits import MAX_CAPTION, MAX_CAPTIONS, within
 from butfor.core.times import parse_seconds
 from butfor.files.tables import read_table, roles_of
-from butfor.files.text import read_text
+from butfor.files.text import one_line, read_text
 
 ROLES = {
     "text": ("caption", "sentence", "text", "description", "narration", "captiontext", "sentences"),
@@ -34,6 +35,9 @@ ROLES = {
     "end": ("end", "endtime", "stop", "stoptime", "stoptimestamp", "endtimestamp", "to"),
 }
 _LISTS = {**ROLES, "text": (*ROLES["text"], "captions")}  # in JSON, where no title can be mistaken
+
+
+_HOLDERS = ("sentences", "annotations", "segments", "data")  # of the list, as in MSR-VTT
 
 
 class Caption(NamedTuple):
@@ -62,17 +66,11 @@ def read_captions(path: Path) -> list[Caption]:
         )
     captions: list[Caption] = []
     for video, text, start, end in reader(path):
-        # A control character is no part of a caption, and half of a surrogate pair cannot be
-        # stored.
-        if text := " ".join(re.sub("[\0-\x1f\ud800-\udfff\ufeff]", " ", text).split()):
+        if text := one_line(text):
             within(len(text), MAX_CAPTION, f"characters in caption {len(captions) + 1}", path)
             if start is not None and end is not None and end < start:
                 start = end = None  # its text is still of use
-            captions.append(
-                Caption(
-                    video.encode(errors="replace").decode().strip() or path.stem, text, start, end
-                )
-            )
+            captions.append(Caption(one_line(video) or path.stem, text, start, end))
     if not captions:
         raise InputError(f"{path}: holds no captions")
     within(len(captions), MAX_CAPTIONS, "captions", path)
@@ -86,10 +84,17 @@ def _lines(path: Path) -> Iterator[Caption]:
 
 def _subtitles(path: Path) -> Iterator[Caption]:
     text, form = "\n".join(read_text(path).splitlines()), path.suffix.lower()[1:]
-    if form == "vtt":  # pysubs2 would take notes and the names of cues for text
-        text = "\n\n".join(re.findall(r"^.*-->.*(?:\n.+)*", text, re.MULTILINE))
+    rolling = 0
+    if form == "vtt":  # pysubs2 would take notes, the names of cues and words' times for text
+        text, rolling = re.subn(
+            r"<[\d:.]+>", "", "\n\n".join(re.findall(r"^.*-->.*(?:\n.+)*", text, re.MULTILINE))
+        )
+    shown: list[str] = []
     for cue in pysubs2.SSAFile.from_string(text, form):
-        yield Caption("", cue.plaintext, cue.start / 1000, cue.end / 1000)
+        lines = [one_line(line).lstrip(">- ") for line in html.unescape(cue.plaintext).splitlines()]
+        # Automatic captions, which time each word, repeat a line as it scrolls up.
+        fresh, shown = [line for line in lines if not (rolling and line in shown)], lines or shown
+        yield Caption("", " ".join(fresh), cue.start / 1000, cue.end / 1000)
 
 
 def _table(path: Path) -> Iterator[Caption]:
@@ -97,6 +102,11 @@ def _table(path: Path) -> Iterator[Caption]:
         path, ROLES, lambda found: "text" in found, "a column named caption, sentence or text"
     )
     texts = table.columns["text"]
+    for row, text in enumerate(texts):
+        if text.count("\n") > 1 or ("\n" in text and "\t" in text):
+            raise table.error(
+                row, "a caption runs over several rows up to here; is a quote left open?"
+            )
     starts, ends = (
         [None if math.isnan(time) else time for time in table.numbers(role, parse_seconds).tolist()]
         if role in table.columns
@@ -114,10 +124,13 @@ def _json_lines(path: Path) -> Iterator[Caption]:
 
 def _json(path: Path) -> Iterator[Caption]:
     content = _parsed(read_text(path), str(path))
-    if isinstance(content, dict):  # MSR-VTT lists its captions under one of these
-        content = content.get("sentences", content.get("annotations", content))
+    if isinstance(content, dict):
+        inner = (content[key] for key in _HOLDERS if key in content and "timestamps" not in content)
+        content = next(inner, [content] if "text" in roles_of(list(content), _LISTS) else content)
     if not isinstance(content, dict | list):
         raise InputError(f"{path}: holds no captions")
+    if isinstance(content, dict) and len({isinstance(each, str) for each in content.values()}) > 1:
+        raise InputError(f"{path}: it is not clear which of {list(content)[:8]} holds the captions")
     for key, entry in content.items() if isinstance(content, dict) else enumerate(content):
         yield from _entry(entry, key if isinstance(key, str) else "", f"{path}, entry {key}")
 
@@ -145,16 +158,20 @@ def _entry(entry: Any, video: str, where: str) -> Iterator[Caption]:
     texts = found["text"] if isinstance(found["text"], list) else [found["text"]]
     if not all(isinstance(text, str | None) for text in texts):
         raise InputError(f"{where}: a caption must be text")
-    spans = entry.get("timestamps") or [(found.get("start"), found.get("end"))] * len(texts)
+
+    def column(role: str) -> list[Any]:
+        value = found.get(role)
+        return value if isinstance(value, list) else [value] * len(texts)
+
     try:
-        times = [
-            [None if t in (None, "") else parse_seconds(str(t)) for t in span] for span in spans
-        ]
-        yield from [
-            Caption(str(found.get("video", video)), text or "", start, end)
-            for text, (start, end) in zip(texts, times, strict=True)
-        ]
+        spans = entry.get("timestamps") or list(zip(column("start"), column("end"), strict=True))
+        for name, text, (start, end) in zip(column("video"), texts, spans, strict=True):
+            yield Caption(
+                video if name is None else str(name), text or "", _time(start), _time(end)
+            )
     except (ValueError, TypeError):
-        raise InputError(
-            f"{where}: its times are not a start and an end for each caption"
-        ) from None
+        raise InputError(f"{where}: its times and videos do not go one to a caption") from None
+
+
+def _time(given: object) -> float | None:
+    return None if str(given).lower() in ("none", "nan", "") else parse_seconds(str(given))

@@ -1,5 +1,6 @@
 """Text files, in whatever encoding they were saved."""
 
+import re
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -18,3 +19,8 @@ def read_text(path: Path) -> str:
     if text is None:
         raise InputError(f"{path}: is not a text file")
     return str(text)
+
+
+def one_line(text: str) -> str:
+    """With single spaces, and no control character or half of a surrogate pair."""
+    return " ".join(re.sub("[\0-\x1f\x7f\ud800-\udfff\ufeff]", " ", text).split())

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from butfor.core.arrays import Floats
+from butfor.core.errors import InputError
 from butfor.core.extras import optional_imports
 from butfor.files.cache import cached
 from butfor.language.prompts import Backend, Prompt, Reply, Sampling
@@ -40,30 +41,44 @@ class LanguageModel:
         self, prompts: Sequence[Prompt | str], sampling: Sampling | None = None
     ) -> list[list[Reply]]:
         chosen = sampling or Sampling()
+        replies, temperature, top_k, max_tokens, seed = chosen
+        if not (min(replies, top_k, max_tokens) >= 1 and temperature >= 0 and seed >= 0):
+            raise InputError(
+                "replies, top_k and max_tokens must be 1 or more, and temperature and seed "
+                "0 or more"
+            )
         found = cached(
             "replies",
             [self.backend.identity, chosen],
-            list(map(_prompt, prompts)),
+            list(map(_prompt, _several(prompts))),
             lambda missing: _encoded(self.backend.generate(missing, chosen)),
         )
         return [[Reply(*reply) for reply in json.loads(each)] for each in found]
 
     def score(self, choices: Sequence[tuple[Prompt | str, Sequence[str]]]) -> list[list[float]]:
         """For each prompt, how likely each of its options is as the reply. They add up to 1."""
+        if not all(options for _, options in choices):
+            raise InputError("each prompt needs at least one option")
         found = cached(
             "scores",
             self.backend.identity,
-            [(_prompt(prompt), list(options)) for prompt, options in choices],
+            [(_prompt(prompt), _several(options)) for prompt, options in choices],
             lambda missing: _encoded(self.backend.score(missing)),
         )
         return list(map(json.loads, found))
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """(texts, width), each of length 1."""
-        places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
+        places = {text: place for place, text in enumerate(dict.fromkeys(_several(texts)))}
         vectors = self.backend.embed(list(places))
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
         return vectors[[places[text] for text in texts]]
+
+
+def _several(items: Sequence[Any]) -> list[Any]:
+    if isinstance(items, str | Prompt):
+        raise InputError("give a list, even of one")
+    return list(items)
 
 
 def _prompt(given: Prompt | str) -> Prompt:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from butfor.core.arrays import Floats
+from butfor.files.text import one_line
 
 
 class Prompt(NamedTuple):
@@ -47,8 +49,10 @@ class Reply(NamedTuple):
 
     @classmethod
     def of(cls, text: str, ended: bool) -> Reply:
-        line, *more = text.lstrip().split("\n", 1)
-        return cls(line.strip(), ended or bool(more))
+        """Past any thinking aloud, and past a line such as "Here is the phrase:"."""
+        text = re.sub(r"(?s)^(?:.*</think>|\s*<think>.*)", "", text)
+        line, *more = re.sub(r"^.*:\s*\n\s*(?=\S)", "", text.lstrip()).split("\n", 1)
+        return cls(one_line(line), ended or bool(more))
 
 
 class Backend(Protocol):

@@ -7,7 +7,7 @@ import os
 import re
 import string
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from multiprocessing.pool import ThreadPool
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -19,6 +19,7 @@ from butfor.core.errors import InputError
 from butfor.language.prompts import Prompt, Reply, Sampling
 
 KEY = "OPENAI_API_KEY"
+SHORTEST_KEY = 8
 RETRIES = 6  # by the client, which backs off and waits as long as Retry-After asks
 TIMEOUT = 300  # seconds
 MOST_AT_ONCE = 256
@@ -69,7 +70,8 @@ class Served:
                     max_tokens=sampling.max_tokens,
                 )
                 found += [
-                    Reply.of(c.message.content or "", c.finish_reason != "length") for c in choices
+                    Reply.of(self._masked(c.message.content or ""), c.finish_reason != "length")
+                    for c in choices
                 ]
             return found[: sampling.replies]
 
@@ -97,7 +99,9 @@ class Served:
                 for other in first.top_logprobs or ():
                     if (letter := other.token.strip(" (")) in weights:
                         weights[letter] += math.exp(other.logprob)
-            said = re.search(rf"\b[{''.join(weights)}]\b(?! [a-z])", reply.message.content or "")
+            text = (reply.message.content or "").strip()
+            text = text.upper() if len(text) <= 3 else text
+            said = re.search(rf"\b[{''.join(weights)}]\b(?! (?!is\b)[a-z])", text)
             if said and not any(weights.values()):
                 weights[said[0]] = 1.0
             total = sum(weights.values())
@@ -141,36 +145,45 @@ class Served:
                 if not blamed:
                     raise
                 self._refused |= {*blamed, *(["top_logprobs"] if "logprobs" in blamed else [])}
+            except openai.InternalServerError:
+                if "n" not in body:
+                    raise
+                self._refused.add("n")
             else:
                 if not getattr(reply, "choices", None):
-                    raise InputError(f"{self.server}: its answer is not a chat completion")
+                    said = self._masked(str(getattr(reply, "error", reply)))[:200]
+                    raise InputError(f"{self.server}: its answer is not a chat completion: {said}")
                 return list(reply.choices)
 
     def _each(
         self, work: Callable[[Item], Result], items: Sequence[Item]
     ) -> Iterator[tuple[int, Result]]:
         """After a failure, what is under way is still finished and yielded: it is paid for."""
-        pool, failure = ThreadPoolExecutor(self.concurrency), None
-        try:
-            running = {pool.submit(work, item): index for index, item in enumerate(items)}
-            for future in as_completed(running):
-                if future.cancelled():
-                    continue
-                if (error := future.exception()) is None:
-                    yield running[future], future.result()
-                elif failure is None:
-                    failure = error
-                    for other in running:
-                        other.cancel()
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        failures: list[Exception] = []
+
+        def attempt(index: int) -> list[tuple[int, Result]]:
+            try:
+                return [] if failures else [(index, work(items[index]))]
+            except Exception as error:
+                failures.append(error)
+                return []
+
+        # Unlike an executor's, these threads do not hold the process up after Ctrl-C.
+        with ThreadPool(self.concurrency) as pool:
+            for done in pool.imap_unordered(attempt, range(len(items))):
+                yield from done
+        failure = next(iter(failures), None)
         if isinstance(failure, InputError):
             raise failure
         if failure:
             raise InputError(self._explained(failure)) from None
 
+    def _masked(self, text: str) -> str:
+        """A placeholder such as "x" is no secret, and may be part of any word."""
+        return text.replace(self._key, "***") if len(self._key) >= SHORTEST_KEY else text
+
     def _explained(self, error: BaseException) -> str:
-        if isinstance(error, openai.AuthenticationError | openai.PermissionDeniedError):
+        if isinstance(error, openai.AuthenticationError):
             return f"{self.server}: " + (
                 f"refuses the key in {KEY}" if self._key else f"needs a key in {KEY}"
             )
@@ -178,8 +191,7 @@ class Served:
             return f"{self.server}: does not answer; the replies so far are cached"
         if not isinstance(error, openai.APIStatusError):
             return f"{self.server}: its answer is not in OpenAI's format"
-        said = f"status {error.status_code}: {_complaint(error)}"
-        said = said.replace(self._key, "***") if self._key else said
+        said = self._masked(f"status {error.status_code}: {_complaint(error)}")
         hint = (
             "; check the model's name, and that the URL ends in /v1"
             if error.status_code == 404

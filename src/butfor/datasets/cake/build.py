@@ -65,8 +65,13 @@ class CakeBuild:
             **self.writer.recipe.model_dump(),
             **self.writer.model.backend.identity,
             "skip": self.first_id,
+            "captions": len(self.captions),
             "captions_sha256": hashlib.sha256(json.dumps(self.captions).encode()).hexdigest(),
         }
+
+    @cached_property
+    def _one_video(self) -> bool:
+        return len({caption.video for caption in self.captions}) == 1
 
     @property
     def sizes(self) -> list[int]:
@@ -83,7 +88,10 @@ class CakeBuild:
         _write(
             folder / PARTS / f"{shard:05}.parquet",
             "replies",
-            [vars(row) | {"split": split_of(row.video)} for row in found],
+            [
+                vars(row) | {"split": split_of(row.caption if self._one_video else row.video)}
+                for row in found
+            ],
         )
         return Counts(unseen=len({row.caption_id for row in found if self.videos and not row.seen}))
 

@@ -50,6 +50,18 @@ SCHEMAS = {
 }
 
 
+_ADVICE = {  # for when a reason drops more than is kept
+    "empty": "many replies are empty; a model that reasons first needs a higher --max-tokens",
+    "unfinished": "many replies are cut off; raise --max-tokens, or give --shots",
+    "ungrammatical": (
+        "many captions are no plain English clause; --no-filters asks about them anyway"
+    ),
+    "no-distractors": (
+        "distractors are other captions' answers, so questions need more captions, on more topics"
+    ),
+}
+
+
 def split_of(video: str) -> str:
     """By the name alone, so that a video is on the same side in every set."""
     return SPLITS[hashlib.sha256(video.encode()).digest()[0] % HELD_OUT == 0]
@@ -78,11 +90,9 @@ class Cake(Dataset):
             notes.append(
                 f"{unseen:,} captions have no video that can be read, so no picture checked them"
             )
-        if self.counts["dropped"].get("no-distractors", 0) > self.counts["questions"]:
-            notes.append(
-                "distractors are other captions' answers, so questions need more captions, "
-                "on more topics"
-            )
+        for reason, advice in _ADVICE.items():
+            if self.counts["dropped"][reason] > self.counts["questions"]:
+                notes.append(advice)
         return tuple(notes)
 
     def __str__(self) -> str:
