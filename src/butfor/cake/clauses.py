@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import dropwhile, pairwise
 
@@ -18,6 +18,7 @@ from butfor.cake.phrases import (
     ends_noun,
     finite_verb,
     is_adverb,
+    is_aside,
     is_many,
     is_subject,
     trimmed,
@@ -25,6 +26,7 @@ from butfor.cake.phrases import (
 from butfor.cake.soundness import is_sound
 from butfor.cake.tidying import OPENERS, tokens_of, with_article, with_articles
 
+ENOUGH = 9  # words, past which a clause loses its last phrases
 _NO_SUBJECT = OPENERS | words.RELATIVES | words.AUXILIARIES | listed("what why how not")
 _INDEFINITE = (words.SINGLE | words.SEVERAL | {"some"}) - listed("this that these those")
 _FOOTAGE = listed("shot shots clip clips picture pictures image images video videos scene scenes")
@@ -68,7 +70,21 @@ def clause_of(caption: str) -> Clause | None:
         return None
     else:
         clause = _clause(tokens[:at], tokens[at], tokens[at + 1 :])
+    clause = clause and _shortened(clause)
     return clause if clause and is_sound(clause) else None
+
+
+def _shortened(clause: Clause) -> Clause:
+    """The longer a caption runs on, the likelier it is to hold a slip."""
+    rest = clause.rest
+    for at in range(len(rest) - 1, 1, -1):
+        if (
+            len(clause.subject) + len(rest) > ENOUGH
+            and is_aside(rest, at)
+            and at - 1 not in clause.verbs
+        ):
+            rest = rest[:at]
+    return replace(clause, rest=rest, verbs=frozenset(at for at in clause.verbs if at < len(rest)))
 
 
 def _clause(subject: list[str], verb: str, after: list[str]) -> Clause | None:
@@ -114,7 +130,8 @@ def _after_be(subject: list[str], after: list[str]) -> list[str]:
 def _may_hold_verb(tokens: list[str], tags: set[str]) -> bool:
     return any(
         ends_noun(before)
-        and verb_forms(word).keys() & (tags | {"VB"} if before in PEOPLE else tags)
+        and verb_forms(word).keys()
+        & (tags | {"VB"} if before in PEOPLE or set(lemmas(word)) == {"VERB"} else tags)
         for before, word in pairwise(tokens)
     )
 
@@ -134,7 +151,12 @@ def _thing(tokens: list[str]) -> Clause | None:
     if (
         not is_subject(tokens)
         or tokens[0] not in _INDEFINITE
-        or _may_hold_verb(tokens, {"VBZ", "VBD"})
+        or _may_hold_verb(tokens, {"VB", "VBZ", "VBD"})
+    ):
+        return None
+    if any(
+        first in PEOPLE and not (lemmas(second) or second in words.CLOSED)
+        for first, second in pairwise(tokens)
     ):
         return None
     return Clause(("there",), is_many(tokens), "be", tuple(tokens), frozenset(), "is")

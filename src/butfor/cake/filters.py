@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
-from itertools import pairwise
 
-from butfor.cake.lexicon import content_of, listed, words_in
+from butfor.cake.lexicon import FILLERS, content_of, listed, words_in
 from butfor.language.prompts import Reply
 
 REASONS = {
@@ -31,6 +30,7 @@ _LEAD = re.compile(
     r"(?:is|was|be) (?=to )|in order (?=to ))",
     re.IGNORECASE,
 )
+_HANGING = listed("the a an and of to because")
 LIGHT = listed(
     "show showcase demonstrate get make do go start begin continue keep try see man woman "
     "person people"
@@ -53,13 +53,8 @@ def answer_of(reply: Reply) -> Reply:
 def flaw_of(event: str, answer: Reply, likeness: float) -> str | None:
     """The first of ``REASONS`` that the words show. ``likeness`` is the two texts' cosine."""
     spoken, content = words_in(answer.text), content_of(answer.text)
-    pairs = list(pairwise(spoken))
-    if (
-        not answer.whole
-        or len(set(pairs)) < len(pairs)
-        or len(set(spoken)) < len(spoken) - 2
-        or spoken[-1] in ("the", "a", "an", "and", "of", "to", "because")
-    ):
+    meant = [word for word in spoken if word not in FILLERS]
+    if not answer.whole or len(set(meant)) < len(meant) or spoken[-1] in _HANGING:
         return "unfinished"
     if _CHATTER.search(answer.text) or _RUNS_ON.match(answer.text) or likeness < UNRELATED:
         return "off-topic"

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 
 from butfor.cake import lexicon as words
 from butfor.cake.lexicon import is_plural, lemmas, listed, verb_forms
 
 LONGEST_SUBJECT = 11  # words
-ENOUGH = 5  # words of a predicate, past which its last phrases are left out
+PLACING = listed("put place lay set dip")  # verbs that need a "where"
 TIME_WORDS = listed(
     "then next finally later now afterwards afterward meanwhile also again first soon still "
     "eventually suddenly lastly and but"
@@ -182,8 +183,6 @@ def end_of(tokens: list[str], start: int) -> int:
     """Where the phrase ends. To stop early loses a detail; to run on would spoil the grammar."""
     for at in range(start, len(tokens)):
         word, later = tokens[at], tokens[at + 1 :]
-        if at - start >= ENOUGH and _is_aside(tokens[start:], at - start):
-            return at
         if word in words.SUBORDINATORS | {"then", "but"} or MOVES_ON.match(
             " ".join(tokens[at : at + 4])
         ):
@@ -211,18 +210,20 @@ def end_of(tokens: list[str], start: int) -> int:
     return len(tokens)
 
 
-def _is_aside(tokens: list[str], at: int) -> bool:
-    """Whether a phrase starts here that can be left out, since an earlier one has said where."""
-    word, before = tokens[at], tokens[at - 1]
-    opens = word in words.PREPOSITIONS - {"of", "to", "into", "onto"} or (
-        "VBG" in verb_forms(word) and "NOUN" not in lemmas(word)
+def is_aside(tokens: Sequence[str], at: int) -> bool:
+    """Whether a phrase starts here that can be left out, with all that follows."""
+    word, before, earlier = tokens[at], tokens[at - 1], {*tokens[:at]}
+    following = "".join(tokens[at + 1 : at + 2])
+    opens = (
+        word in (words.PREPOSITIONS - {"of", "to"}) | words.RELATIVES | {"and"}
+        or ("VBG" in verb_forms(word) and following in words.CLOSED)
+        or (word == "to" and set(lemmas(following)) == {"VERB"})
     )
-    after_noun = (
-        "NOUN" in lemmas(before)
-        and before not in words.CLOSED
-        and not verb_forms(before).keys() & {"VBG", "VBN"}
-    )
-    return opens and after_noun and bool(words.PREPOSITIONS & {*tokens[:at]} - {"of", "to"})
+    describes = verb_forms(before).keys() & {"VBG", "VBN"} or "ADJ" in lemmas(before)
+    after_noun = "NOUN" in lemmas(before) and before not in words.CLOSED and not describes
+    placed = not earlier & PLACING or earlier & (words.PREPOSITIONS | words.PARTICLES) - {"of"}
+    unpaired = not earlier & {"between", "both", "how", "what", *words.RELATIVES}
+    return bool(opens and after_noun and placed and unpaired)
 
 
 def _has_verb(tokens: list[str]) -> bool:

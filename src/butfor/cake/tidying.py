@@ -18,6 +18,8 @@ _MENDS = (
     (r"\b(on|in|of|with|to|along|at|from) it's\b", r"\1 its"),
     (r"\bon top (?=the |an? )", "on top of "),
     (r"(?<!the )\bnext (?=the |an? )", "next to "),
+    (r"\b(sit\w*|stand\w*|is|are) front of\b", r"\1 in front of"),
+    (r"\b(ready|going|about|begins?|starts?|how) too\b", r"\1 to"),
     (r"\bback and fourth\b", "back and forth"),
     (r"\b(man|woman|person|lady)s\b", r"\1's"),
     (r"\ba (?=[aeio])(?!one|eu)", "an "),
