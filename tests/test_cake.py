@@ -279,6 +279,10 @@ def test_a_student_learns_from_two_teachers_and_then_writes(captions, server, hu
         captions, tmp_path / "own", model=tmp_path / "student", limit=8, replies=1, temperature=0
     )
     assert cake.table("replies")["reply"].to_pylist() == list(PURPOSES.values())
+    strict = butfor.build_cake(
+        captions, tmp_path / "strict", model=tmp_path / "student", limit=8, min_probability=1
+    )
+    assert (strict.counts["dropped"]["unsure"], strict.counts["questions"]) == (8, 0)
     with pytest.raises(butfor.InputError, match="is a student"):
         butfor.build_cake(captions, tmp_path / "no", model=tmp_path / "student", kinds="result")
 

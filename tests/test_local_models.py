@@ -65,13 +65,18 @@ def test_a_batch_writes_what_transformers_writes_alone(name):
         text = backend.tokenizer.decode(
             written[0 if name == T5 else len(tokens) :], skip_special_tokens=True
         )
+        if len(written) - len(tokens) == 6 and "\n" not in text:
+            labels = written.where(torch.arange(len(written)) >= len(tokens), -100)
+            loss = backend.writer(written[None], labels=labels[None]).loss.item()
+            assert first.probability == pytest.approx(np.exp(-6 * loss), rel=1e-2)
         assert first.text == second.text == text.strip().split("\n")[0].strip() != ""
 
 
 def test_a_reply_hangs_on_its_seed_and_not_on_its_batch(name):
     backend, sampling = LanguageModel(name, device="cpu").backend, Sampling(3, 1.5, max_tokens=5)
     together = dict(backend.generate(PROMPTS, sampling))
-    assert dict(backend.generate(PROMPTS[2:], sampling))[0] == together[2]
+    alone = dict(backend.generate(PROMPTS[2:], sampling))[0]
+    assert [reply.text for reply in alone] == [reply.text for reply in together[2]]
     assert dict(backend.generate(PROMPTS, sampling._replace(seed=1))) != together
     assert any(len(set(replies)) > 1 for replies in together.values())
 

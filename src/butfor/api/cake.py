@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from butfor.cake.settings import STUDENT, STUDENT_BASE, Recipe
+from butfor.cake.settings import STUDENT, STUDENT_BASE, STUDENT_SURE, Recipe
 from butfor.core.errors import InputError
 from butfor.core.extras import optional_imports
 from butfor.datasets.cake.dataset import Cake
@@ -19,7 +19,7 @@ from butfor.learning.checkpoints import SETTINGS, Checkpoint
 from butfor.learning.schedule import Schedule
 
 Where = str | os.PathLike[str]
-STUDYING = {"epochs": 4, "batch": 32, "rate": 5e-4, "patience": 2}
+STUDYING = {"epochs": 2, "batch": 32, "rate": 5e-4, "patience": 2}
 
 
 def build_cake(
@@ -88,7 +88,13 @@ def _for_its_model(given: dict[str, Any]) -> Recipe:
                 f"{folder}: is a student, which writes intentions from the caption alone, "
                 "with no examples"
             )
-        recipe.shots = 0
+        # A student's best guess is far more often right than its samples.
+        best = (
+            {}
+            if given.keys() & {"replies", "temperature"}
+            else {"replies": 1, "temperature": 0, "min_probability": STUDENT_SURE}
+        )
+        recipe = validated(Recipe, best | given | {"shots": 0})
     return recipe
 
 

@@ -14,6 +14,7 @@ REASONS = {
     "unfinished": "the reply was cut off, or runs in circles",
     "off-topic": "the reply has nothing to do with the caption",
     "restating": "the reply says again what happens, and not why",
+    "unsure": "the model gave it a low probability",
     "not-in-picture": "the reply fits other scenes better than the video's frame",
     "no-distractors": "too few other answers differ from it",
 }
@@ -24,7 +25,9 @@ _CHATTER = re.compile(
     r"ai|input|output|the (?:question|intention|caption))\b|[?<>{}]|https?:",
     re.IGNORECASE,
 )
-_RUNS_ON = re.compile(r"(?:of|and|to (?:the|an?|his|her|their))\b")  # it goes on with the caption
+_RUNS_ON = re.compile(
+    r"(?:of|and|in|on|at|to (?:the|an?|his|her|their))\b"
+)  # it goes on with the caption
 _LEAD = re.compile(
     r"^(?:(?:output|answer|purpose|a)\s*:\s*|the (?:\w+ )?(?:intention|purpose|goal|aim)\b.*? "
     r"(?:is|was|be) (?=to )|in order (?=to ))",
@@ -47,18 +50,20 @@ def answer_of(reply: Reply) -> Reply:
     text = text.removesuffix('"') if text.count('"') % 2 else text
     if text[:1].isupper() and not text[1:2].isupper() and not re.match(r"I\b", text):
         text = text[0].lower() + text[1:]
-    return Reply(text, reply.whole or bool(more))
+    return reply._replace(text=text, whole=reply.whole or bool(more))
 
 
-def flaw_of(event: str, answer: Reply, likeness: float) -> str | None:
-    """The first of ``REASONS`` that the words show. ``likeness`` is the two texts' cosine."""
+def flaw_of(event: str, answer: Reply, likeness: float, least: float) -> str | None:
+    """The first of ``REASONS`` that the words show. ``likeness`` is the two texts' cosine, and
+    ``least`` the lowest probability to keep."""
     spoken, content = words_in(answer.text), content_of(answer.text)
     meant = [word for word in spoken if word not in FILLERS]
     if not answer.whole or len(set(meant)) < len(meant) or spoken[-1] in _HANGING:
         return "unfinished"
     if _CHATTER.search(answer.text) or _RUNS_ON.match(answer.text) or likeness < UNRELATED:
         return "off-topic"
-    weighty = content - LIGHT
-    if 2 * len(weighty & content_of(event)) > len(weighty) or not weighty or likeness > SAME:
+    weighty, told = content - LIGHT, content_of(event)
+    same_verb = spoken[0] == "to" and (told - LIGHT) & {*spoken[1:2]}
+    if 2 * len(weighty & told) > len(weighty) or not weighty or same_verb or likeness > SAME:
         return "restating"
-    return None
+    return "unsure" if answer.probability is not None and answer.probability < least else None

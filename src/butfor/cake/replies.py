@@ -134,7 +134,7 @@ class Writer:
         for (row, answer), likeness in zip(
             pairs, (vectors[::2] * vectors[1::2]).sum(1), strict=True
         ):
-            row.dropped = flaw_of(row.event, answer, float(likeness))
+            row.dropped = flaw_of(row.event, answer, float(likeness), self.recipe.min_probability)
 
     def _add_reasons(self, rows: list[Row]) -> None:
         prompts = [

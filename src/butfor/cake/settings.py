@@ -10,8 +10,9 @@ TEACHER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 """The filters' and the distractors' thresholds are cosines by this model."""
 MATCHER = "google/siglip-base-patch16-224"
-STUDENT_BASE = "google/flan-t5-small"
+STUDENT_BASE = "google/flan-t5-base"
 STUDENT = "intention"  # the kind of its checkpoints
+STUDENT_SURE = 0.05  # the probability under which a student's reply is too often wrong
 BUILT_IN_EXAMPLES = 8
 
 
@@ -30,6 +31,7 @@ class Recipe(Entry):
     max_tokens: Annotated[int, Field(ge=1, le=4096)] = 20
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     filters: bool = True
+    min_probability: Annotated[float, Field(ge=0, le=1)] = 0
     cluster_by: str = ENCODER
     videos: str | None = None
     matcher: str = MATCHER
@@ -44,6 +46,8 @@ class Recipe(Entry):
             raise ValueError(
                 f"{self.shots} shots need more than the {BUILT_IN_EXAMPLES} built-in examples"
             )
+        if self.min_probability and self.server:
+            raise ValueError("min_probability needs a local model")
         if self.describer and not self.videos:
             raise ValueError("a describer needs the videos")
         return self

@@ -48,7 +48,7 @@ def _add_cake(parser: ArgumentParser) -> None:
         ("skip", "leave out this many captions at the start"),
         ("limit", "take at most this many captions"),
         ("shots", "examples in a prompt (default: 5)"),
-        ("replies", "to each caption (default: 3)"),
+        ("replies", "to each caption (default: 3, or a student's best one)"),
         ("top-k", "default: 5"),
         ("max-tokens", "of a reply (default: 20)"),
         ("seed", "default: 0"),
@@ -57,6 +57,12 @@ def _add_cake(parser: ArgumentParser) -> None:
         add(f"--{name}", metavar="N", type=int, help=meaning)
     add("--temperature", metavar="X", type=float, help="default: 0.7")
     add("--no-filters", dest="filters", action="store_false", help="keep flawed questions too")
+    add(
+        "--min-probability",
+        metavar="X",
+        type=float,
+        help="of a reply that is kept (default: 0, or 0.05 for a student)",
+    )
     add("--cluster-by", metavar="NAME", help="the encoder that pools the distractors")
     add(
         "--videos",

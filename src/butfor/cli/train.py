@@ -38,7 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="timestamps, or one of cern's: temporal, semantic, penalty, message-skip, layer-skip",
     )
     add("--finetune", action="store_true", default=None, help="train the backbone too")
-    add("--base", metavar="NAME", help="the T5 that intention starts from (default: flan-t5-small)")
+    add("--base", metavar="NAME", help="the T5 that intention starts from (default: flan-t5-base)")
 
 
 def run(options: Namespace) -> butfor.Checkpoint:

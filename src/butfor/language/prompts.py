@@ -46,13 +46,15 @@ class Reply(NamedTuple):
     """Its first line."""
     whole: bool
     """False if it was cut off at the most tokens."""
+    probability: float | None = None
+    """That the model, left to itself, writes just this. A server does not say."""
 
     @classmethod
-    def of(cls, text: str, ended: bool) -> Reply:
+    def of(cls, text: str, ended: bool, probability: float | None = None) -> Reply:
         """Past any thinking aloud, and past a line such as "Here is the phrase:"."""
         text = re.sub(r"(?s)^(?:.*</think>|\s*<think>.*)", "", text)
         line, *more = re.sub(r"^.*:\s*\n\s*(?=\S)", "", text.lstrip()).split("\n", 1)
-        return cls(one_line(line), ended or bool(more))
+        return cls(one_line(line), ended or bool(more), probability)
 
 
 class Backend(Protocol):

@@ -33,6 +33,7 @@ class Sampler:
         self._draws = torch.from_numpy(np.concatenate(draws)).to(device)  # (rows, steps)
         self._written: list[list[int]] = [[] for _ in self._draws]
         self._ended = [False] * len(self._written)
+        self._logs = torch.zeros(len(self._written), device=device)
         self.rows = list(range(len(self._written)))
         """Those that are still being written."""
 
@@ -45,6 +46,7 @@ class Sampler:
         shares = (best.float() / (temperature or 1)).softmax(1).cumsum(1)
         choice = (shares[:, :-1] < self._draws[self.rows, step, None]).sum(1, keepdim=True)
         tokens, kept = tokens.gather(1, choice)[:, 0], []
+        self._logs[self.rows] += best.gather(1, choice)[:, 0] - logits.float().logsumexp(1)
         for at, (row, token) in enumerate(zip(self.rows, tokens.tolist(), strict=True)):
             written = self._written[row]
             if token in self.ends:
@@ -65,4 +67,4 @@ class Sampler:
 
     def replies(self) -> list[Reply]:
         texts = self.tokenizer.batch_decode(self._written, skip_special_tokens=True)
-        return list(map(Reply.of, texts, self._ended))
+        return list(map(Reply.of, texts, self._ended, self._logs.exp().tolist()))

@@ -56,6 +56,9 @@ _ADVICE = {  # for when a reason drops more than is kept
     "ungrammatical": (
         "many captions are no plain English clause; --no-filters asks about them anyway"
     ),
+    "unsure": (
+        "the model is unsure of most replies; --min-probability 0 keeps them, and more are wrong"
+    ),
     "no-distractors": (
         "distractors are other captions' answers, so questions need more captions, on more topics"
     ),
@@ -91,7 +94,7 @@ class Cake(Dataset):
                 f"{unseen:,} captions have no video that can be read, so no picture checked them"
             )
         for reason, advice in _ADVICE.items():
-            if self.counts["dropped"][reason] > self.counts["questions"]:
+            if self.counts["dropped"].get(reason, 0) > self.counts["questions"]:
                 notes.append(advice)
         return tuple(notes)
 
