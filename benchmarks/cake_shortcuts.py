@@ -1,4 +1,4 @@
-"""Can the questions be answered without knowing why? python benchmarks/cake_shortcuts.py DIR..."""
+"""Can the questions be answered without knowing why? python benchmarks/cake_shortcuts.py DIR"""
 
 import sys
 
@@ -51,7 +51,7 @@ def guesses(training, held_out):
 
 def report(training, held_out):
     videos = np.unique([row["video"] for row in held_out], return_inverse=True)[1]
-    print(f"{len(held_out):,} held-out questions; in percent, with intervals over videos")
+    print(f"{len(held_out):,} questions; in percent, with intervals over videos")
     for name, scores in guesses(training, held_out):
         top = scores == scores.max(1, keepdims=True)
         right = top[np.arange(len(top)), [row["answer"] for row in held_out]] / top.sum(1)
@@ -60,10 +60,7 @@ def report(training, held_out):
 
 
 if __name__ == "__main__":
-    sets = list(map(butfor.load_dataset, sys.argv[1:]))
-    report(
-        *(
-            [row for cake in sets for row in cake.table(split=split).to_pylist()]
-            for split in ("train", "validation")
-        )
-    )
+    cake = butfor.load_dataset(sys.argv[1])
+    training, held_out = (cake.table(split=split).to_pylist() for split in ("train", "validation"))
+    report(training, held_out)
+    report(held_out, training)

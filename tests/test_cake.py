@@ -13,6 +13,7 @@ from fake_server import completion, serving
 from transformers import AutoTokenizer, T5Config, T5ForConditionalGeneration
 
 import butfor
+from butfor.cake import distractors
 from butfor.cake.distractors import PARAPHRASE, Answers, Dealer
 from butfor.cake.filters import answer_of
 from butfor.cake.settings import ENCODER
@@ -203,7 +204,8 @@ def test_answers_are_tidied(reply, answer):
     assert answer_of(Reply(reply, True)).text == answer
 
 
-def test_distractors_are_near_but_never_the_same_and_give_nothing_away():
+def test_distractors_are_near_but_never_the_same_and_give_nothing_away(monkeypatch):
+    monkeypatch.setattr(distractors, "POOL", 600)
     chance = np.random.default_rng(0)
     ideas = np.minimum(chance.geometric(0.01, 3000), 399)  # a few are very common
     topics, own = chance.normal(size=(4, 64)), chance.normal(size=(400, 64))
@@ -227,6 +229,14 @@ def test_distractors_are_near_but_never_the_same_and_give_nothing_away():
     )
     places = np.bincount([hand.index(row) for row, hand in options.items()]) / len(options)
     assert places == pytest.approx([0.2] * 5, abs=0.03)
+
+
+def test_a_distractor_is_chosen_to_share_the_questions_words():
+    things = [f"thing{letter}" for letter in "abcdefgh" for _ in range(5)]
+    texts, same = [f"aim{row} {thing}" for row, thing in enumerate(things)], np.eye(40)
+    answers = Answers(texts, [f"why {thing}?" for thing in things], np.arange(40), same, same)
+    options = Dealer(answers, np.random.default_rng(0)).deal(np.arange(40))
+    assert [{things[other] for other in options[row]} for row in range(40)] == [{t} for t in things]
 
 
 def test_a_local_teacher(captions, hub):

@@ -17,14 +17,16 @@ from sklearn.cluster import MiniBatchKMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import CountVectorizer
 
-from butfor.cake.lexicon import content_of
+from butfor.cake.lexicon import content_of, words_in
 from butfor.core.arrays import Flags, Floats, Ints
 
 OPTIONS = 5
-POOL = 600  # answers in a cluster, on average
-LARGEST = 1500  # and at most, dealt at once
+POOL = 1200  # answers in a cluster, on average
+LARGEST = 2400  # and at most, dealt at once
+FEW = 600  # answers, among which any may borrow its distractors
 PARAPHRASE = 0.6  # the cosine, by the sentence encoder, from which two answers say the same
 SIBLINGS = 20  # of one event's answers that are looked at, besides the question's own
+CONTENT = 4  # how much more a shared content word counts than any shared word
 ROUNDS = 4  # the last ones mix what is left of all the clusters
 
 
@@ -47,7 +49,17 @@ class Dealer:
         self.answers, self.chance = answers, chance
         words = CountVectorizer(analyzer=lambda text: content_of(text) or [text], dtype=np.float32)
         self._words = words.fit_transform(answers.texts)
-        self._asked = words.transform(answers.questions)
+        plain = CountVectorizer(
+            analyzer=lambda text: set(words_in(text)) or [text], dtype=np.float32
+        )
+        self._overlaps = [
+            (words.transform(answers.questions), self._words, CONTENT),
+            (
+                plain.fit(answers.texts).transform(answers.questions),
+                plain.transform(answers.texts),
+                1,
+            ),
+        ]
         self._by_event = np.argsort(answers.events, kind="stable")
         self._events = answers.events[self._by_event]
 
@@ -61,8 +73,8 @@ class Dealer:
                     options |= dict.fromkeys(hand, hand)
             left = left[[row not in options for row in left.tolist()]] if len(left) else left
         # So that a handful of captions all get questions, the last few borrow from anywhere.
-        for row in left[: OPTIONS + len(rows) // 200 if len(rows) > POOL else None].tolist():
-            others = self.chance.permutation(len(self.answers.texts))[: POOL // 4]
+        for row in left[: OPTIONS + len(rows) // 200 if len(rows) > FEW else None].tolist():
+            others = self.chance.permutation(len(self.answers.texts))[: FEW // 4]
             for hand in self._hands(np.r_[row, others[others != row]], only_first=True):
                 options[row] = hand
         return {
@@ -90,10 +102,11 @@ class Dealer:
 
     def _hands(self, pool: Ints, only_first: bool = False) -> Iterator[list[int]]:
         fits = self._fits(pool)
-        # A distractor should share as many words with the question as its answer does.
-        shared = (self._asked[pool] @ self._words[pool].T).toarray()
-        need = shared.diagonal()[:, None]
-        lures = np.minimum(shared, need) + (shared >= need) * (need > 0)
+        # Counting the words that an option shares with its question must not find the answer.
+        lures = np.zeros(fits.shape, np.float32)
+        for questions, answers, weight in self._overlaps:
+            shared = (questions[pool] @ answers[pool].T).toarray()
+            lures += weight * np.minimum(shared, shared.diagonal()[:, None] + 1)
         free = np.ones(len(pool), bool)
         # Those that fit the fewest go first, while there is still a choice.
         for first in [0] if only_first else np.argsort(fits.sum(1), kind="stable").tolist():

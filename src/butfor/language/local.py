@@ -35,7 +35,7 @@ class Local:
     def __init__(self, name: str, device: str | None) -> None:
         self.name, self.device = name, choose_device(device)
         self.dtype = fastest_type(self.device)
-        self.identity = {"model": name, "revision": revision_of(name)}
+        self.identity = {"revision": revision_of(name)}  # a folder is the same by any path
         self.scale = ON_GPU if self.device.type == "cuda" else 1
 
     # Nothing is loaded until a reply is missing from the cache.

@@ -42,14 +42,14 @@ def file_of(name: str, file: str) -> Path | None:
 
 
 def revision_of(name: str) -> str:
-    """It changes when the model does: the hub's commit, or a digest of a folder's listing."""
+    """It changes when the model does: the hub's commit, or a digest of a folder's place and listing."""
     if (config := file_of(name, "config.json")) is None:
         raise InputError(f"model {name!r} cannot be loaded: it has no config.json")
     if not Path(name).is_dir():
         return config.parent.name
     files = sorted(path for path in Path(name).iterdir() if path.is_file())
     listing = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
-    return hashlib.sha256(repr(listing).encode()).hexdigest()
+    return hashlib.sha256(repr([Path(name).resolve(), listing]).encode()).hexdigest()
 
 
 def _nearby_first(name: str, load: Callable[[bool], Any]) -> Any:
