@@ -42,7 +42,7 @@ def file_of(name: str, file: str) -> Path | None:
 
 
 def revision_of(name: str) -> str:
-    """It changes when the model does: the hub's commit, or a digest of a folder's place and listing."""
+    """It changes when the model does: the hub's commit, or a digest of a folder's files."""
     if (config := file_of(name, "config.json")) is None:
         raise InputError(f"model {name!r} cannot be loaded: it has no config.json")
     if not Path(name).is_dir():
