@@ -95,7 +95,7 @@ def _odd_predicate(clause: Clause) -> bool:
             verb_forms(rest[0]).keys() & {"VB", "VBZ"} and not describes
         ):
             return True
-    if len(rest) > 1 and _is_misread(*rest[:2], 0 in clause.verbs):
+    if len(rest) > 1 and _is_misread(rest[0], rest[1], 0 in clause.verbs):
         return True
     nowhere = rest[0] in ("put", "place") and not (words.PARTICLES | words.PREPOSITIONS) & {*rest}
     return (nowhere and len(rest) <= 3) or rest[-3:-1] == ("how", "to")
