@@ -60,6 +60,11 @@ class Dealer:
                 1,
             ),
         ]
+        firsts: dict[str, int] = {}
+        self._originals = np.array(
+            [firsts.setdefault(t, row) for row, t in enumerate(answers.texts)]
+        )
+        """Each answer's first row. Answers repeat, and each text is compared once."""
         self._by_event = np.argsort(answers.events, kind="stable")
         self._events = answers.events[self._by_event]
 
@@ -107,14 +112,14 @@ class Dealer:
         for questions, answers, weight in self._overlaps:
             shared = (questions[pool] @ answers[pool].T).toarray()
             lures += weight * np.minimum(shared, shared.diagonal()[:, None] + 1)
-        free = np.ones(len(pool), bool)
+        lures, free = lures + lures.T, np.ones(len(pool), bool)
         # Those that fit the fewest go first, while there is still a choice.
         for first in [0] if only_first else np.argsort(fits.sum(1), kind="stable").tolist():
             hand, open_ = [first], fits[first] & free & free[first]
-            worth = 1 + lures[first] + lures[:, first]
+            worth = 1 + lures[first]
             while len(hand) < OPTIONS and open_[best := int((worth * open_).argmax())]:
                 hand.append(best)
-                open_, worth = open_ & fits[best], worth + lures[best] + lures[:, best]
+                open_, worth = open_ & fits[best], worth + lures[best]
             if len(hand) == OPTIONS:
                 free[hand] = False
                 yield pool[hand].tolist()
@@ -122,17 +127,22 @@ class Dealer:
     def _fits(self, pool: Ints) -> Flags:
         """(pool, pool) whether neither answer is a copy or paraphrase of any for the other's
         event."""
-        events, meanings = self.answers.events[pool], self.answers.meanings
+        events = self.answers.events[pool]
         first, stop = (np.searchsorted(self._events, events, side) for side in ("left", "right"))
-        words = self._words[pool]
-        clash = events[:, None] == events
+        ours, columns = np.unique(self._originals[pool], return_inverse=True)
+        clash = np.zeros((len(pool), len(ours)), bool)
         for offset in range(-1, min(int((stop - first).max()), SIBLINGS)):
             some = np.flatnonzero(first + offset < stop)
             right = pool if offset < 0 else self._by_event[first[some] + offset]
-            theirs = self._words[right]
-            clash[some] |= meanings[right] @ meanings[pool].T >= PARAPHRASE
-            # One whose words are all in another's, as "to win" in "to win the race".
-            clash[some] |= (theirs @ words.T).toarray() >= np.minimum(
-                theirs.getnnz(1)[:, None], words.getnnz(1)
-            )
+            theirs, rows = np.unique(self._originals[right], return_inverse=True)
+            clash[some] |= self._same(theirs, ours)[rows]
+        clash = clash[:, columns] | (events[:, None] == events)
         return np.asarray(~(clash | clash.T))
+
+    def _same(self, some: Ints, others: Ints) -> Flags:
+        """Close in meaning, or with all the words of the other, as "to win the race" has of "to
+        win"."""
+        meanings, ours, theirs = self.answers.meanings, self._words[some], self._words[others]
+        fewest = np.minimum(ours.getnnz(1)[:, None], theirs.getnnz(1))
+        within = (ours @ theirs.T).toarray() >= fewest
+        return np.asarray(within | (meanings[some] @ meanings[others].T >= PARAPHRASE))

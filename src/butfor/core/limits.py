@@ -10,7 +10,7 @@ MAX_SAMPLES = 5_000_000  # moments times objects, in tracks or in a scene's reco
 MAX_RANKED = 2_000  # events before a target, for a ranker
 MAX_VIDEOS = 2_000_000  # in a dataset
 MAX_CAPTION = 2_000  # characters
-MAX_CAPTIONS = 2_000_000
+MAX_CAPTIONS = 1_000_000
 MAX_TEXT_BYTES = 200_000_000
 
 
