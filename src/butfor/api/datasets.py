@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from butfor.core.errors import InputError
+from butfor.core.errors import InputError, check_choice
 from butfor.core.limits import MAX_VIDEOS
 from butfor.datasets.cake import dataset as cake
 from butfor.datasets.cake.dataset import Cake
@@ -40,8 +40,7 @@ def build_carve(
         raise InputError(f"videos must be from 1 to {MAX_VIDEOS:,}, not {videos:,}")
     if seed < 0:
         raise InputError(f"the seed must be 0 or more, not {seed}")
-    if labels not in LABEL_SETS:
-        raise InputError(f"labels {labels!r} is not one of: {', '.join(LABEL_SETS)}")
+    check_choice("labels", labels, LABEL_SETS)
     if full_rerun and labels == "robust":
         raise InputError("a full rerun applies only to the paper labels")
     chosen = choose_layouts([layouts] if isinstance(layouts, str | Path) else layouts)

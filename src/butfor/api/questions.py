@@ -38,8 +38,7 @@ def why(
 
     ``target`` is an event's id, a time (``"@4.2"``) or words (``"black enters gate"``); by default
     the last notable event. ``zones`` maps names to ``(x0, y0, x1, y1)``. ``method`` names a ranker,
-    which
-    guesses and replays nothing: a rule, a checkpoint's folder, or a function of your own.
+    which guesses and replays nothing: a rule, a checkpoint's folder, or a function of your own.
     """
     guesser = None
     if method not in (None, "twin", "scene"):
@@ -72,11 +71,9 @@ def why(
         )
     if asked.zone and asked.zone.holds(episode.record.centres[0, asked.main]):
         notes += (f"{episode.cast.name(asked.main)} is in {asked.zone.name} from the start",)
-    answer = replace(answer, target=explain.outcome_of(episode, asked), notes=notes)
-    if guesser:
-        return guesser.guess(clip, answer)
-    if clip.ensemble is None:
-        return answer
+    if guesser or clip.ensemble is None:
+        answer = replace(answer, target=explain.outcome_of(episode, asked), notes=notes)
+        return guesser.guess(clip, answer) if guesser else answer
     answer = explain.explain(ReplayWorld(Replays(episode, clip.ensemble), asked), asked)
     return replace(answer, notes=notes + answer.notes)
 

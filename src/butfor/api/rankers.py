@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from butfor.core.errors import InputError
+from butfor.core.errors import InputError, check_choice
 from butfor.core.extras import optional_imports
 from butfor.core.scores import Evaluation
 from butfor.datasets.carve.benchmark import Benchmark
@@ -42,7 +42,7 @@ def evaluate(
     contact walk. ``labels`` and ``by`` default to those of its training. ``out`` gets its
     predictions.
     """
-    _check_name(benchmark)
+    check_choice("benchmark", benchmark, ["carve"])
     if model is not None and predictions is not None:
         raise InputError("give a model or a file of predictions, not both")
     if out is not None:
@@ -92,7 +92,7 @@ def reproduce(
     **settings: Any,
 ) -> Reproduction:
     """Train and score what the paper's Tables 1 and 2 need, or resume, and write the tables."""
-    _check_name(paper)
+    check_choice("benchmark", paper, ["carve"])
     with optional_imports():
         from butfor.datasets.carve import reproduction
     carve, parts = _opened(data), [only] if isinstance(only, str) else list(only)
@@ -101,11 +101,6 @@ def reproduce(
     changes = {name: value for name, value in settings.items() if value is not None}
     plan = reproduction.Plan(preset, changes, seeds, backbone, pixels, pixel_subset)
     return reproduction.reproduce(carve, Path(out), plan, parts, workers, device, progress)
-
-
-def _check_name(benchmark: str) -> None:
-    if benchmark != "carve":
-        raise InputError(f"benchmark {benchmark!r} is not one of: carve")
 
 
 def _opened(data: Folder | Carve) -> Carve:

@@ -10,7 +10,7 @@ from typing import Any
 
 from butfor.api.cake import train_intention
 from butfor.cake.settings import STUDENT
-from butfor.core.errors import InputError
+from butfor.core.errors import InputError, check_choice
 from butfor.datasets.cake.dataset import Cake
 from butfor.datasets.carve.benchmark import Benchmark
 from butfor.datasets.carve.dataset import Carve
@@ -32,15 +32,13 @@ def train(
     """Train a ranker, or the ``intention`` student, into ``out``; or resume.
 
     A student may have several sets as its ``data``. ``settings`` are named as the command's
-    options:
-    ``epochs``, ``seed``, ``labels``, ``preset``, ``without`` and so on.
+    options: ``epochs``, ``seed``, ``labels``, ``preset``, ``without`` and so on.
     """
     given = [data] if isinstance(data, str | os.PathLike | Carve | Cake) else data
     folders = [each.folder if isinstance(each, Carve | Cake) else Path(each) for each in given]
     if model == STUDENT:
         return train_intention(map(Cake, folders), Path(out), settings, device, progress)
-    if model not in MODELS:
-        raise InputError(f"model {model!r} is not one of: {', '.join((*MODELS, STUDENT))}")
+    check_choice("model", model, (*MODELS, STUDENT))
     if len(folders) != 1:
         raise InputError(f"{model} trains on one dataset")
     labels, by, subset, preset = (

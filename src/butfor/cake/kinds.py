@@ -52,14 +52,18 @@ class Kind:
 
         examples = zip(map(given, EVENTS, self.answers), self.reasons, strict=True)
         return Prompt(
-            given(event, answer), tuple(examples)[:shots], _BRIEF.format("the reason", "because")
+            given(event, answer), tuple(examples)[:shots], _instruction("the reason", "because")
         )
 
 
-_BRIEF = (
-    "You are told of an event in a video. Reply with {}, in one short phrase that starts with "
-    '"{}". Do not repeat the event.'
-)
+def _instruction(wanted: str, first: str | None = None) -> str:
+    start = f' that starts with "{first}"' if first else ""
+    return (
+        f"You are told of an event in a video. Reply with {wanted}, in one short phrase{start}. "
+        "Do not repeat the event."
+    )
+
+
 KINDS = {
     "intention": Kind(
         "what is the intention of {}?",
@@ -81,7 +85,7 @@ KINDS = {
     ),
     "reason": Kind(
         "what is the reason that {}?",
-        _BRIEF.format("its most likely cause", "because"),
+        _instruction("its most likely cause", "because"),
         (
             "because the soil is dry",
             "because the performance has ended",
@@ -98,7 +102,7 @@ KINDS = {
     ),
     "result": Kind(
         "what could be the result of {}?",
-        _BRIEF.replace(' that starts with "{}"', "").format("what is likely to happen next"),
+        _instruction("what is likely to happen next"),
         (
             "the leaves will grow",
             "the performers will bow",
@@ -125,9 +129,7 @@ KINDS = {
     ),
     "counterfactual": Kind(
         "what would happen if it were not so that {}?",
-        _BRIEF.replace(' that starts with "{}"', "").format(
-            "what would happen if it did not take place"
-        ),
+        _instruction("what would happen if it did not take place"),
         (
             "the leaves would wither",
             "the performers would feel let down",
@@ -154,9 +156,7 @@ KINDS = {
     ),
     "objects": Kind(
         "what objects could be present in the video during {}?",
-        _BRIEF.replace(' that starts with "{}"', "").format(
-            "two other objects that are likely in view"
-        ),
+        _instruction("two other objects that are likely in view"),
         (
             "flower pots and a railing",
             "seats and a stage",

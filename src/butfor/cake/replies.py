@@ -60,7 +60,7 @@ class Writer:
     """The models of one recipe. Each is loaded when it is first needed."""
 
     def __init__(self, recipe: Recipe, device: str | None, concurrency: int) -> None:
-        self.recipe, self.device = recipe, device
+        self.recipe = recipe
         self.model = LanguageModel(
             recipe.model, recipe.server, device=device, concurrency=concurrency
         )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import SUPPRESS, ArgumentParser, Namespace
 
 import butfor
-from butfor.cli.options import add_device, add_json, given
+from butfor.cli.options import add_device, add_folder, add_json, given
 
 SUMMARY = "build a dataset, or resume building it"
 
@@ -17,9 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         ("cake", "causal questions, which a language model makes of captions", _add_cake),
     ):
         dataset = datasets.add_parser(name, help=summary, description=summary)
-        dataset.add_argument(
-            "--out", metavar="DIR", required=True, help="a new folder, or one to resume"
-        )
+        add_folder(dataset)
         add_own(dataset)
         add_json(dataset, SUPPRESS)
 

@@ -48,7 +48,7 @@ def add_view(parser: ArgumentParser, first: str = "") -> None:
 
 def add_training(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--out", metavar="DIR", required=True, help="a new folder, or one to resume")
+    add_folder(parser)
     add("--preset", choices=["default", "paper"], help="the settings that the options below change")
     for name, kind, meaning in (
         ("epochs", int, "the most passes over the data"),
@@ -68,8 +68,18 @@ def add_training(parser: ArgumentParser) -> None:
         help="describe events by pixels, with this hub model or folder",
     )
     add("--pixels", metavar="N", type=int, help="the side of the backbone's frames")
-    add("--precision", choices=["auto", "full", "mixed"], help="default: mixed only on a GPU")
+    add(
+        "--precision",
+        choices=["auto", "full", "mixed"],
+        help="default: mixed on a GPU, and for a student wherever it is faster",
+    )
     add_device(parser)
+
+
+def add_folder(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", metavar="DIR", required=True, help="a new folder, or one to resume"
+    )
 
 
 def add_device(parser: ArgumentParser) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -55,8 +55,3 @@ class Dataset(Displays):
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({str(self.folder)!r})"
-
-
-def check_choice(what: str, value: str | None, options: Collection[str]) -> None:
-    if value is not None and value not in options:
-        raise InputError(f"{what} {value!r} is not one of: {', '.join(options)}")

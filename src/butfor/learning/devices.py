@@ -18,7 +18,7 @@ def choose_device(name: str | None) -> torch.device:
 
 def computing_in(precision: str, device: torch.device) -> torch.autocast:
     """bfloat16 has the range of float32, so mixed precision needs no loss scaling."""
-    suits = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    suits = device.type == "cuda" and fastest_type(device) == torch.bfloat16
     mixed = precision == "mixed" or (precision == "auto" and suits)
     return torch.autocast(device.type, torch.bfloat16, enabled=mixed)
 

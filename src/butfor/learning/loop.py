@@ -68,9 +68,8 @@ def train(
                 run.restore(resume)
             while not run.finished:
                 run.epoch(progress)
+                _write_log(out, run.log)  # first, so that it is never behind a resumed run
                 replace_file(resume, run.saved())
-                _write_log(out, run.log)
-            _write_log(out, run.log)
             finished = Checkpoint(out, dict(settings), run.best, len(run.log))
             finished.write(safetensors.torch.save(run.best_weights))
         checkpoint = Checkpoint.read(out, settings["kind"])

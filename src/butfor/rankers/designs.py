@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from butfor.core.errors import InputError
+from butfor.core.errors import InputError, check_choice
 from butfor.files.schemas import Entry, validated
 from butfor.learning.schedule import Schedule
 
@@ -75,8 +75,7 @@ class Design(Entry):
 
 def settle(model: str, preset: str, changes: Mapping[str, Any]) -> tuple[Design, Schedule]:
     """A preset's settings for ``model``, with those ``changes`` that are not None."""
-    if preset not in PRESETS:
-        raise InputError(f"preset {preset!r} is not one of: {', '.join(PRESETS)}")
+    check_choice("preset", preset, PRESETS)
     if model not in PRESETS[preset]:
         raise InputError(f"{model} is not in the paper, so it has no {preset} preset")
     slow = {"epochs": TUNING_EPOCHS} if changes.get("finetune") and preset == "default" else {}

@@ -16,7 +16,7 @@ from butfor.rankers.features import COLOURS, LOOKS, MOMENTS, PARTY
 from butfor.rankers.lanes import Lanes
 
 VIEW = 50  # units of length across the view, as in CARVE
-FALL = 15j  # CARVE's gravity; a network trained without gravity learns to take it back out
+FALL = 15j  # CARVE's gravity
 BLOW = 2 / 60  # seconds between the moments before and after
 STOP_COLUMNS, STOP_MIRRORED = 46, 10
 VISIT_COLUMNS, VISIT_MIRRORED = 31, 8

@@ -161,7 +161,7 @@ def _write(path: Path, table: str, rows: list[Row]) -> None:
 
 
 def _write_nextqa(path: Path, questions: list[Row]) -> None:
-    """The videos' sizes are not known, and no loader needs them."""
+    """The videos' sizes are not known, so they are 0."""
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow([*NEXTQA, *(f"a{at}" for at in range(OPTIONS))])

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from butfor.core.errors import InputError
-from butfor.datasets.manifest import Dataset, check_choice
+from butfor.core.errors import InputError, check_choice
+from butfor.datasets.manifest import Dataset
 
 FORMAT = 1
 SPLITS = ("train", "validation")
@@ -77,7 +77,8 @@ class Cake(Dataset):
     def table(self, name: str = "questions", *, split: str | None = None) -> pa.Table:
         """``questions``, or ``replies``, which has the dropped ones too."""
         check_choice("table", name, SCHEMAS)
-        check_choice("split", split, SPLITS)
+        if split is not None:
+            check_choice("split", split, SPLITS)
         try:
             table = pq.read_table(self.folder / f"{name}.parquet", schema=SCHEMAS[name])
         except (OSError, pa.ArrowException):

@@ -67,5 +67,4 @@ def read_cases(
 
 
 def _listed(column: pa.ChunkedArray[Any]) -> list[Any]:
-    """Far faster than ``to_pylist``, and equal texts are one object."""
     return column.to_pylist() if pa.types.is_list(column.type) else column.to_numpy().tolist()

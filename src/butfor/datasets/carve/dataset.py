@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 import pyarrow.dataset as ds
 
 from butfor.causes.words import objects_listed
-from butfor.core.errors import InputError
+from butfor.core.errors import InputError, check_choice
 from butfor.datasets.carve.build import PIXELS, SUBSETS, episode_of, film
 from butfor.datasets.carve.tables import FORMAT, SCHEMAS, SPLITS, read_states
-from butfor.datasets.manifest import Dataset, check_choice
+from butfor.datasets.manifest import Dataset
 from butfor.physics.record import Record
 from butfor.physics.replay import replay
 from butfor.physics.scene import Scene
@@ -61,7 +61,8 @@ class Carve(Dataset):
             "labels": self.settings["labels"],
         }
         for what, value in chosen.items():
-            check_choice(what, value, options[what])
+            if value is not None:
+                check_choice(what, value, options[what])
 
     def scene(self, video_id: int) -> Scene:
         """A video's scene, which ``butfor.why`` and the others take as their input."""
