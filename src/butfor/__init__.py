@@ -8,20 +8,24 @@ from importlib import import_module
 
 TYPE_CHECKING = False  # importing `typing` would slow `butfor --help`
 if TYPE_CHECKING:
+    from butfor.api.asking import ask
     from butfor.api.cake import build_cake
-    from butfor.api.datasets import build_carve, load_dataset
+    from butfor.api.datasets import build_carve, build_features, load_dataset
     from butfor.api.demo import demo
+    from butfor.api.evaluation import evaluate
     from butfor.api.inputs import Clip
     from butfor.api.questions import events, what_if, why
-    from butfor.api.rankers import evaluate, questions, reproduce
+    from butfor.api.rankers import questions, reproduce
     from butfor.api.training import train
     from butfor.core.answers import Cause, Explanation, Happenings, WhatIf
     from butfor.core.errors import InputError
     from butfor.core.events import Event
+    from butfor.core.replies import Answer
     from butfor.core.scores import Evaluation
     from butfor.datasets.cake.dataset import Cake
     from butfor.datasets.carve.dataset import Carve
     from butfor.datasets.carve.paper_tables import Reproduction
+    from butfor.datasets.features import Features
     from butfor.language.models import LanguageModel
     from butfor.language.prompts import Prompt, Sampling
     from butfor.learning.checkpoints import Checkpoint
@@ -29,7 +33,11 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 _HOMES = {
-    "api.datasets": ("build_carve", "load_dataset"),
+    "api.datasets": ("build_carve", "build_features", "load_dataset"),
+    "api.asking": ("ask",),
+    "api.evaluation": ("evaluate",),
+    "core.replies": ("Answer",),
+    "datasets.features": ("Features",),
     "api.demo": ("demo",),
     "api.inputs": ("Clip",),
     "api.questions": ("events", "what_if", "why"),
@@ -42,13 +50,14 @@ _HOMES = {
     "datasets.cake.dataset": ("Cake",),
     "language.models": ("LanguageModel",),
     "language.prompts": ("Prompt", "Sampling"),
-    "api.rankers": ("evaluate", "questions", "reproduce"),
+    "api.rankers": ("questions", "reproduce"),
     "core.scores": ("Evaluation",),
     "datasets.carve.paper_tables": ("Reproduction",),
     "learning.checkpoints": ("Checkpoint",),
     "rankers.cases": ("Question",),
 }
 __all__ = [
+    "Answer",
     "Cake",
     "Carve",
     "Cause",
@@ -57,6 +66,7 @@ __all__ = [
     "Evaluation",
     "Event",
     "Explanation",
+    "Features",
     "Happenings",
     "InputError",
     "LanguageModel",
@@ -65,8 +75,10 @@ __all__ = [
     "Reproduction",
     "Sampling",
     "WhatIf",
+    "ask",
     "build_cake",
     "build_carve",
+    "build_features",
     "demo",
     "evaluate",
     "events",

@@ -8,13 +8,17 @@ from pathlib import Path
 
 from butfor.core.errors import InputError, check_choice
 from butfor.core.limits import MAX_VIDEOS
+from butfor.datasets import features
 from butfor.datasets.cake import dataset as cake
 from butfor.datasets.cake.dataset import Cake
 from butfor.datasets.carve import tables
 from butfor.datasets.carve.build import CarveBuild
 from butfor.datasets.carve.dataset import Carve
 from butfor.datasets.carve.layouts import choose_layouts
+from butfor.datasets.features import Features
 from butfor.datasets.manifest import read_manifest
+from butfor.files.paths import lasting
+from butfor.files.video_folders import SUFFIXES, VideoFolder
 from butfor.jobs.shards import run_job
 
 LABEL_SETS = {"paper": ("paper",), "robust": ("robust",), "both": ("paper", "robust")}
@@ -51,7 +55,37 @@ def build_carve(
     return Carve(Path(out))
 
 
-def load_dataset(folder: str | os.PathLike[str]) -> Carve | Cake:
+def build_features(
+    videos: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    *,
+    appearance: str | os.PathLike[str] = features.BACKBONE,
+    motion: str | os.PathLike[str] | None = None,
+    pixels: int | None = None,
+    workers: int | None = None,
+    device: str | None = None,
+    progress: bool = False,
+) -> Features:
+    """Write the appearance and motion features of a folder's videos in ``out``, or resume."""
+    folder = VideoFolder(Path(videos))
+    if not folder.files:
+        raise InputError(f"{videos}: holds no file that ends in {', '.join(SUFFIXES)}")
+    if pixels is not None and not 16 <= pixels <= 1024:
+        raise InputError(f"pixels must be from 16 to 1024, not {pixels}")
+    for path in folder.files:
+        folder.find(path.stem)  # two with one name could not be told apart
+    names = lasting(appearance), lasting(motion or appearance)
+    job = features.FeaturesBuild(folder.files, *names, pixels, device)
+    if workers is None and job.extractor.device.type == "cuda":
+        workers = 1
+    run_job(job, Path(out), workers, "videos" if progress else None)
+    return Features(Path(out))
+
+
+def load_dataset(folder: str | os.PathLike[str]) -> Carve | Cake | Features:
     """Open a dataset that butfor built."""
-    settings, _ = read_manifest(Path(folder), {"carve": tables.FORMAT, "cake": cake.FORMAT})
-    return (Carve if settings["dataset"] == "carve" else Cake)(Path(folder))
+    formats = {"carve": tables.FORMAT, "cake": cake.FORMAT, "features": features.FORMAT}
+    settings, _ = read_manifest(Path(folder), formats)
+    kinds: dict[str, type[Carve | Cake | Features]]
+    kinds = {"carve": Carve, "cake": Cake, "features": Features}
+    return kinds[settings["dataset"]](Path(folder))

@@ -13,17 +13,15 @@ from butfor.core.scores import Evaluation
 from butfor.datasets.carve.benchmark import Benchmark
 from butfor.datasets.carve.dataset import Carve
 from butfor.datasets.carve.paper_tables import Reproduction
-from butfor.files.paths import check_new
 from butfor.rankers.cases import Question
 from butfor.rankers.choice import Choice, Named
-from butfor.rankers.predictions import WRITTEN, read_predictions, write_predictions
+from butfor.rankers.predictions import read_predictions, write_predictions
 
 Folder = str | os.PathLike[str]
 MOST_SEEDS = 100
 
 
-def evaluate(
-    benchmark: str,
+def evaluate_carve(
     data: Folder | Carve,
     model: Named | None = None,
     *,
@@ -36,17 +34,8 @@ def evaluate(
     device: str | None = None,
     progress: bool = False,
 ) -> Evaluation:
-    """Score a ranker, or a file of ``predictions``, beside the rules.
-
-    ``model`` is a rule's name, a checkpoint's folder, or a function of your own; by default the
-    contact walk. ``labels`` and ``by`` default to those of its training. ``out`` gets its
-    predictions.
-    """
-    check_choice("benchmark", benchmark, ["carve"])
-    if model is not None and predictions is not None:
-        raise InputError("give a model or a file of predictions, not both")
-    if out is not None:
-        check_new(Path(out), WRITTEN)
+    """``model`` is a rule's name, a checkpoint's folder, or a function of your own; by default the
+    contact walk. ``labels`` and ``by`` default to those of its training."""
     choice = Choice.of("contact-walk" if model is None else model)
     chosen = Benchmark.like(_opened(data), choice.checkpoint, labels, by, subset)
     notes = chosen.check_unseen(choice.checkpoint, split) if choice.checkpoint else []

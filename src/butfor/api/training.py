@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from butfor.api.cake import train_intention
+from butfor.api.quizzes import train_answerer
 from butfor.cake.settings import STUDENT
 from butfor.core.errors import InputError, check_choice
 from butfor.datasets.cake.dataset import Cake
@@ -16,6 +17,7 @@ from butfor.datasets.carve.benchmark import Benchmark
 from butfor.datasets.carve.dataset import Carve
 from butfor.learning.checkpoints import Checkpoint
 from butfor.rankers.designs import MODELS, settle
+from butfor.videoqa import designs as answerers
 
 Data = str | os.PathLike[str] | Carve | Cake
 
@@ -29,16 +31,20 @@ def train(
     progress: bool = False,
     **settings: Any,
 ) -> Checkpoint:
-    """Train a ranker, or the ``intention`` student, into ``out``; or resume.
+    """Train a ranker, an answerer or the ``intention`` student, into ``out``; or resume.
 
-    A student may have several sets as its ``data``. ``settings`` are named as the command's
+    The last two may have several sets as their ``data``. ``settings`` are named as the command's
     options: ``epochs``, ``seed``, ``labels``, ``preset``, ``without`` and so on.
     """
     given = [data] if isinstance(data, str | os.PathLike | Carve | Cake) else data
     folders = [each.folder if isinstance(each, Carve | Cake) else Path(each) for each in given]
+    if not folders:
+        raise InputError("there is no data to train on")
     if model == STUDENT:
         return train_intention(map(Cake, folders), Path(out), settings, device, progress)
-    check_choice("model", model, (*MODELS, STUDENT))
+    if model in answerers.MODELS:
+        return train_answerer(model, folders, Path(out), settings, device, progress)
+    check_choice("model", model, (*MODELS, *answerers.MODELS, STUDENT))
     if len(folders) != 1:
         raise InputError(f"{model} trains on one dataset")
     labels, by, subset, preset = (

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from butfor.cake.clauses import Clause
-from butfor.cake.lexicon import MODALS, inflected, listed
+from butfor.cake.lexicon import MODALS, PRONOUNS, inflected, listed
 
 PREFIXES = ("is", "did", "does")
 STATES = listed(
@@ -37,6 +39,23 @@ def denial(clause: Clause) -> str:
     first, _, others = rest.partition(" ")
     rest = others if first in ("not", "never") else f"not {rest}"
     return f"{_text(clause.subject)} {auxiliary} {rest}"
+
+
+def who(clause: Clause) -> tuple[str, str] | None:
+    """A question for its subject, with the answer. A pronoun is none."""
+    if clause.subject[0].lower() in PRONOUNS:
+        return None
+    asked = replace(clause, subject=("who", "or", "what"), plural=False)
+    return f"{statement(asked)}?", _text(clause.subject)
+
+
+def what(clause: Clause) -> tuple[str, str] | None:
+    """A question for its action, with the answer. A state or a passive has none."""
+    if clause.auxiliary:
+        return None
+    auxiliary, rest = _parts(clause, clause.tense)
+    verb = "doing" if auxiliary in ("is", "are", "am") else "do"
+    return f"what {auxiliary} {_text(clause.subject)} {verb}?", rest
 
 
 def _parts(clause: Clause, tense: str) -> tuple[str, str]:

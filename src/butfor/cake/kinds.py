@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from butfor.cake.clauses import Clause
-from butfor.cake.grammar import denial, statement, why
+from butfor.cake.grammar import denial, statement, what, who, why
 from butfor.language.prompts import Prompt
 
 Examples = Sequence[tuple[str, str]]
@@ -172,3 +172,5 @@ KINDS = {
         "DO",
     ),
 }
+CONTROLS = {"who": who, "what": what}
+"""Questions of association, which the caption itself answers: the paper's point of comparison."""

@@ -13,10 +13,9 @@ from butfor.core.arrays import Flags, Floats, Image
 from butfor.core.errors import InputError
 from butfor.files.captions import Caption
 from butfor.files.video import Video
-from butfor.language.sight import Describer, Matcher
+from butfor.files.video_folders import VideoFolder
+from butfor.language.sight import PIXELS, Describer, Matcher
 
-SUFFIXES = (".mp4", ".mkv", ".webm", ".mov", ".avi", ".m4v", ".mpg", ".flv", ".gif")
-PIXELS = 512**2
 REQUEST = "Describe the objects and actions in this picture in one short sentence."
 ELSEWHERE = [
     "to catch a fish",
@@ -44,22 +43,11 @@ ELSEWHERE = [
 BETTER_THAN = 0.75
 
 
-def videos_in(folder: Path) -> dict[str, Path]:
-    """By name and by stem, in any subfolder."""
-    files = sorted(path for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES)
-    return {name: path for path in files for name in (path.name, path.stem)}
-
-
-def video_of(caption: Caption, videos: Mapping[str, Path]) -> Path | None:
-    # ActivityNet's ids have a prefix that its files may lack.
-    return videos.get(caption.video) or videos.get(caption.video.removeprefix("v_"))
-
-
-def frames_of(captions: Sequence[Caption], videos: Mapping[str, Path]) -> dict[int, Image]:
+def frames_of(captions: Sequence[Caption], videos: VideoFolder) -> dict[int, Image]:
     """By index, the frame in the middle of each caption whose video can be read."""
     wanted: dict[Path, list[int]] = {}
     for index, caption in enumerate(captions):
-        if path := video_of(caption, videos):
+        if path := videos.find(caption.video):
             wanted.setdefault(path, []).append(index)
     found: dict[int, Image] = {}
     for path, indices in wanted.items():

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 from butfor.cake.clauses import Clause, clause_of
 from butfor.cake.filters import answer_of, flaw_of
 from butfor.cake.grammar import PREFIXES, statement
-from butfor.cake.kinds import KINDS
+from butfor.cake.kinds import CONTROLS, KINDS
 from butfor.cake.lexicon import words_in
 from butfor.cake.pictures import Eyes, frames_of
 from butfor.cake.settings import ENCODER, Recipe
 from butfor.core.arrays import Image
 from butfor.files.captions import Caption
+from butfor.files.video_folders import VideoFolder
 from butfor.language.models import LanguageModel
 from butfor.language.prompts import Reply, Sampling
 
@@ -76,15 +76,16 @@ class Writer:
         )
 
     def rows(
-        self, captions: Sequence[Caption], first_id: int, videos: Mapping[str, Path]
+        self, captions: Sequence[Caption], first_id: int, videos: VideoFolder | None
     ) -> list[Row]:
-        frames = frames_of(captions, videos) if self.eyes else {}
+        frames = frames_of(captions, videos) if videos else {}
         in_view = self.eyes.in_view(frames) if self.eyes else {}
         sources = [
             Source(first_id + at, caption, clause_of(caption.text), frames.get(at), in_view.get(at))
             for at, caption in enumerate(captions)
         ]
-        pairs = [pair for kind in self.recipe.kinds for pair in self._asked(kind, sources)]
+        kinds = [kind for kind in self.recipe.kinds if kind in KINDS]
+        pairs = [pair for kind in kinds for pair in self._asked(kind, sources)]
         rows = [row for row, _ in pairs]
         if self.recipe.filters:
             self._judge([(row, answer) for row, answer in pairs if not row.dropped])
@@ -95,6 +96,9 @@ class Writer:
                 ):
                     row.dropped = None if fit else "not-in-picture"
         self._add_reasons([row for row in rows if KINDS[row.kind].reasons and not row.dropped])
+        rows += [
+            _control(k, source) for k in self.recipe.kinds if k in CONTROLS for source in sources
+        ]
         return sorted(rows, key=lambda row: row.caption_id)
 
     def _asked(self, name: str, sources: Sequence[Source]) -> Iterator[tuple[Row, Reply]]:
@@ -146,3 +150,12 @@ class Writer:
             row.reason, row.dropped = reason.text, None if words_in(reason.text) else "empty"
         if self.recipe.filters:
             self._judge([(row, reason) for row, reason in reasons if not row.dropped])
+
+
+def _control(kind: str, source: Source) -> Row:
+    video, text, start, end = source.caption
+    made = CONTROLS[kind](source.clause) if source.clause else None
+    question, reply = made or ("", "")
+    row = Row(source.id, video, start, end, text, kind, source.event, question, reply)
+    row.dropped = None if made else "ungrammatical"
+    return row

@@ -19,9 +19,9 @@ BUILT_IN_EXAMPLES = 8
 class Recipe(Entry):
     model: str = Field(TEACHER, min_length=1)
     server: str | None = None
-    kinds: list[Literal["intention", "reason", "result", "counterfactual", "objects"]] = Field(
-        ["intention"], min_length=1
-    )
+    kinds: list[
+        Literal["intention", "reason", "result", "counterfactual", "objects", "who", "what"]
+    ] = Field(["intention"], min_length=1)
     shots: Annotated[int, Field(ge=0, le=100)] = 5
     examples: list[tuple[str, str]] = Field([], max_length=100)
     """The user's own, which take the place of the shots for intentions."""

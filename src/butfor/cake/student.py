@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,11 +14,10 @@ from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer
 from butfor.cake.kinds import KINDS
 from butfor.cake.settings import STUDENT
 from butfor.core.errors import InputError
-from butfor.files.paths import replace_file
 from butfor.learning.checkpoints import Checkpoint
-from butfor.learning.devices import choose_device, fastest_type
-from butfor.learning.loop import Line, train
-from butfor.learning.pretrained import load_part, load_weights
+from butfor.learning.devices import choose_device
+from butfor.learning.loop import Line, by_length, train
+from butfor.learning.pretrained import keep_parts, load_part, load_weights, mixed_if_faster
 from butfor.learning.schedule import Schedule
 
 LONGEST = 128  # tokens of a prompt or a reply
@@ -38,15 +36,8 @@ class Distilling:
         self.training, self.held_out = training, sorted(held_out, key=lambda pair: len(pair[0]))
 
     def plan(self, batch: int, chance: np.random.Generator) -> list[Pairs]:
-        # Roughly by length: little is padding, and yet one event's replies are seldom together.
-        order = np.argsort(
-            [len(event) for event, _ in self.training] + chance.normal(0, 6, len(self.training))
-        )
-        steps: list[Pairs] = [
-            [self.training[at] for at in order[first : first + batch]]
-            for first in range(0, len(order), batch)
-        ]
-        return [steps[at] for at in chance.permutation(len(steps))]
+        steps = by_length([len(event) for event, _ in self.training], batch, chance)
+        return [[self.training[at] for at in step] for step in steps]
 
     def loss(self, step: Pairs) -> Tensor:
         prompts = [KINDS["intention"].prompt(event, ()).plain() for event, _ in step]
@@ -90,16 +81,11 @@ def train_student(
             f"a student starts from a sequence-to-sequence model such as T5, which {base} is not"
         )
 
-    if schedule.precision == "auto" and fastest_type(where) == torch.bfloat16:
-        schedule = schedule.model_copy(update={"precision": "mixed"})  # 2 to 3 times as fast
+    schedule = mixed_if_faster(schedule, where)
 
     def start() -> Distilling:
         task = Distilling(base, training, held_out, where)
-        with tempfile.TemporaryDirectory() as scratch:
-            for part in (task.tokenizer, task.network.config, task.network.generation_config):
-                part.save_pretrained(scratch)
-            for file in Path(scratch).iterdir():
-                replace_file(out / file.name, file.read_bytes())
+        keep_parts(out, task.tokenizer, task.network.config, task.network.generation_config)
         return task
 
     return train(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import SUPPRESS, ArgumentParser, Namespace
 
 import butfor
-from butfor.cli.options import add_device, add_folder, add_json, given
+from butfor.cli.options import add_device, add_folder, add_json, add_server, add_workers, given
 
 SUMMARY = "build a dataset, or resume building it"
 
@@ -15,6 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     for name, summary, add_own in (
         ("carve", "videos of 2-D physics, with each event's trigger", _add_carve),
         ("cake", "causal questions, which a language model makes of captions", _add_cake),
+        ("features", "appearance and motion features of a folder of videos", _add_features),
     ):
         dataset = datasets.add_parser(name, help=summary, description=summary)
         add_folder(dataset)
@@ -33,13 +34,16 @@ def _add_cake(parser: ArgumentParser) -> None:
             "SmolLM2-1.7B-Instruct, on this machine)"
         ),
     )
-    add("--server", metavar="URL", help="an OpenAI-compatible one; its key is in OPENAI_API_KEY")
+    add_server(parser)
     add(
         "--kinds",
         metavar="KIND",
         nargs="+",
         action="extend",
-        help="intention (the default), reason, result, counterfactual, objects",
+        help=(
+            "intention (the default), reason, result, counterfactual, objects; or the controls "
+            "who and what"
+        ),
     )
     add("--examples", metavar="FILE", help="your own, as a table of caption and intention")
     for name, meaning in (
@@ -94,10 +98,22 @@ def _add_carve(parser: ArgumentParser) -> None:
         action="store_true",
         help="paper labels by running each scene again, drift included",
     )
-    add("--workers", metavar="N", type=int, help="processes (default: one a core)")
+    add_workers(parser)
 
 
-def run(options: Namespace) -> butfor.Carve | butfor.Cake:
+def _add_features(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("videos", metavar="VIDEOS", help="a folder; each file's name is its video's id")
+    add("--appearance", metavar="NAME|DIR", help="an image model (default: microsoft/resnet-50)")
+    add("--motion", metavar="NAME|DIR", help="a video or image model (default: the same)")
+    add("--pixels", metavar="N", type=int, help="the side of their frames (default: their own)")
+    add_workers(parser)
+    add_device(parser)
+
+
+def run(options: Namespace) -> butfor.Carve | butfor.Cake | butfor.Features:
+    if options.dataset == "features":
+        return butfor.build_features(**given(options), progress=True)
     if options.dataset == "cake":
         return butfor.build_cake(**given(options), progress=True)
     return butfor.build_carve(

@@ -11,7 +11,7 @@ import sys
 from typing import NoReturn
 
 import butfor
-from butfor.cli import build, demo, evaluate, events, reproduce, train, what_if, why
+from butfor.cli import ask, build, demo, evaluate, events, reproduce, train, what_if, why
 from butfor.cli.options import add_json
 from butfor.core.errors import InputError
 
@@ -20,6 +20,7 @@ COMMANDS = {
     "events": events,
     "why": why,
     "what-if": what_if,
+    "ask": ask,
     "build": build,
     "train": train,
     "evaluate": evaluate,

@@ -1,6 +1,6 @@
 """Options that several commands share."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace, _ActionsContainer
 from typing import Any
 
 TARGET = (
@@ -11,6 +11,12 @@ RANKER = (
     "a checkpoint's folder, your own FILE.py:FUNCTION, or a rule: random, first-collision, "
     "first-meeting or contact-walk"
 )
+
+ANSWERER = (
+    "a language model (default: flan-t5-large, on this machine), a checkpoint's folder, or a "
+    "rule: chance, longest-option, question-only or captions-only"
+)
+FEATURES = "from `butfor build features`, or NExT-QA's HDF5 file"
 
 
 def add_json(parser: ArgumentParser, default: object = False) -> None:
@@ -34,7 +40,7 @@ def add_input(parser: ArgumentParser) -> None:
     parser.add_argument("--fps", type=float, help="frames a second, for a table that counts frames")
 
 
-def add_view(parser: ArgumentParser, first: str = "") -> None:
+def add_view(parser: _ActionsContainer, first: str = "") -> None:
     """Which part of a dataset is used."""
     add = parser.add_argument
     add("--labels", choices=["paper", "robust"], help=f"default: {first}paper")
@@ -46,6 +52,23 @@ def add_view(parser: ArgumentParser, first: str = "") -> None:
     add("--subset", type=str.lower, choices=["1k", "5k", "all"], help="the first videos only")
 
 
+def add_server(parser: _ActionsContainer) -> None:
+    parser.add_argument(
+        "--server", metavar="URL", help="an OpenAI-compatible one; its key is in OPENAI_API_KEY"
+    )
+
+
+def add_answering(parser: _ActionsContainer) -> None:
+    add = parser.add_argument
+    add_server(parser)
+    add("--captions", metavar="FILE", help="what is seen, in words: timed, or one a second")
+    add(
+        "--describer", metavar="NAME", help="the model that captions frames (default: SmolVLM-500M)"
+    )
+    add("--frames", metavar="N", type=int, help="the most to caption (default: 7 for 30 seconds)")
+    add("--knowledge", metavar="NAME|DIR", help="a model or student whose guessed intentions count")
+
+
 def add_training(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add_folder(parser)
@@ -54,7 +77,7 @@ def add_training(parser: ArgumentParser) -> None:
         ("epochs", int, "the most passes over the data"),
         ("seed", int, "decides the first weights and the order of the data"),
         ("width", int, "of the network"),
-        ("batch", int, "targets a step"),
+        ("batch", int, "targets or questions a step"),
         ("rate", float, "the first epoch's learning rate"),
         ("patience", int, "epochs without progress before it stops"),
         ("sample", int, "the most targets of a video in an epoch; 0 is all"),
@@ -80,6 +103,10 @@ def add_folder(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--out", metavar="DIR", required=True, help="a new folder, or one to resume"
     )
+
+
+def add_workers(parser: ArgumentParser) -> None:
+    parser.add_argument("--workers", metavar="N", type=int, help="processes (default: one a core)")
 
 
 def add_device(parser: ArgumentParser) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 import butfor
-from butfor.cli.options import add_training, add_view, given
+from butfor.cli.options import FEATURES, add_training, add_view, given
 
 SUMMARY = "train a network, or resume training it"
 
@@ -17,7 +17,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="MODEL",
         help=(
             "ripple (the strongest), cern, node, lstm, bilstm or transformer, which guess "
-            "triggers; or intention, a student for `build cake`"
+            "triggers; hga, comem or bert, which answer questions; or intention, a student for "
+            "`build cake`"
         ),
     )
     add(
@@ -26,7 +27,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         required=True,
         nargs="+",
         action="extend",
-        help="a dataset from `butfor build`; for intention, one or more teachers' questions",
+        help=(
+            "a dataset from `butfor build`; for questions, one or more, and also NExT-QA's CSV "
+            "or Causal-VidQA's folder"
+        ),
     )
     add_training(parser)
     add_view(parser)
@@ -35,10 +39,19 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--without",
         metavar="PART",
         action="append",
-        help="timestamps, or one of cern's: temporal, semantic, penalty, message-skip, layer-skip",
+        help=(
+            "timestamps; one of cern's: temporal, semantic, penalty, message-skip, layer-skip; or "
+            "likeness, for hga and comem"
+        ),
     )
     add("--finetune", action="store_true", default=None, help="train the backbone too")
     add("--base", metavar="NAME", help="the T5 that intention starts from (default: flan-t5-base)")
+    add = parser.add_argument_group("hga, comem and bert").add_argument
+    add("--captions", metavar="FILE", help="the videos in words; a generated set has its own")
+    add("--features", metavar="DIR|FILE", help=FEATURES)
+    add("--fraction", metavar="X", type=float, help="the share of the questions to use")
+    add("--encoder", metavar="NAME|DIR", help="a BERT, or a bert checkpoint (default: MiniLM)")
+    add("--joint", action="store_true", default=None, help="encode question and option together")
 
 
 def run(options: Namespace) -> butfor.Checkpoint:

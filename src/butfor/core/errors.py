@@ -1,10 +1,23 @@
-"""The two ways in which butfor declines to answer."""
+"""The ways in which butfor declines to answer."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
     """Bad input. The message is one line that names the cause."""
+
+
+class BadVideoError(InputError):
+    """A job over many videos counts this one and goes on, as it must not for a model's fault."""
+
+
+@contextmanager
+def bad_video() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise BadVideoError(str(error)) from None
 
 
 class CannotTellError(Exception):

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from butfor.core.errors import InputError
 
 EXTRAS = dict.fromkeys(("torch", "safetensors"), "learn") | dict.fromkeys(
-    ("transformers", "PIL", "openai", "lemminflect", "pysubs2", "sklearn"), "language"
+    ("transformers", "PIL", "openai", "lemminflect", "pysubs2", "sklearn", "h5py"), "language"
 )
 
 

@@ -11,6 +11,8 @@ MAX_RANKED = 2_000  # events before a target, for a ranker
 MAX_VIDEOS = 2_000_000  # in a dataset
 MAX_CAPTION = 2_000  # characters
 MAX_CAPTIONS = 1_000_000
+MAX_OPTIONS = 10  # of a question
+MAX_QUESTION = 500  # characters, in a question or an option
 MAX_TEXT_BYTES = 200_000_000
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from butfor.core.answers import SCHEMA, Displays
 from butfor.core.arrays import Floats
 
 RESAMPLES = 1000
+WIDEST = 7  # columns, past which a table of scores is turned on its side
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,10 +24,20 @@ class Tally:
     names: tuple[str, ...]
     sums: Floats
     """(videos, metrics, 2): each metric's numerator and denominator."""
+    blends: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """More metrics, each a weighted sum of those."""
+
+    def _all(self, sums: Floats) -> Floats:
+        ratios = _ratios(sums)
+        weights = [[blend.get(name, 0.0) for name in self.names] for blend in self.blends.values()]
+        blended = ratios @ np.reshape(weights, (len(weights), len(self.names))).T
+        return np.concatenate([ratios, blended], -1)
 
     @property
     def metrics(self) -> dict[str, float]:
-        return dict(zip(self.names, _ratios(self.sums.sum(0)).tolist(), strict=True))
+        return dict(
+            zip([*self.names, *self.blends], self._all(self.sums.sum(0)).tolist(), strict=True)
+        )
 
     @cached_property
     def _resampled(self) -> Floats:
@@ -36,13 +47,15 @@ class Tally:
         draws = (
             np.bincount(chance.integers(count, size=count), None, count) for _ in range(RESAMPLES)
         )
-        return _ratios(np.array([draw @ flat for draw in draws]).reshape(RESAMPLES, -1, 2))
+        return self._all(np.array([draw @ flat for draw in draws]).reshape(RESAMPLES, -1, 2))
 
     def intervals(self, less: Tally | None = None) -> dict[str, list[float]]:
         """95% intervals of the metrics, or of their lead over another's on the same videos."""
+        if not self.names:
+            return {}
         resampled = self._resampled - (less._resampled if less else 0)
         bounds = np.percentile(resampled, [2.5, 97.5], axis=0).T
-        return dict(zip(self.names, bounds.tolist(), strict=True))
+        return dict(zip(self.metrics, bounds.tolist(), strict=True))
 
     def cell(self, name: str, less: Tally | None = None) -> str:
         """In percent, as in "43.9 (42.8 to 44.9)"."""
@@ -95,14 +108,19 @@ class Evaluation(Displays):
         }
 
     def __str__(self) -> str:
+        if not self.n:
+            return "The predictions are written, and there are no answers to score them by."
         tallies = [(self.model, self.tally)]
         tallies += [entry for entry in self.baseline_tallies.items() if entry[0] != self.model]
-        rows = [[name, *map(tally.cell, tally.names)] for name, tally in tallies]
+        rows = [[name, *map(tally.cell, tally.metrics)] for name, tally in tallies]
+        rows.insert(0, ["model", *self.metrics])
+        if len(rows[0]) > WIDEST:
+            rows = [list(column) for column in zip(*rows, strict=True)]
         setting = ", ".join(f"{key} {value}" for key, value in self.setting.items())
         return (
             f"{self.n:,} questions about {len(self.tally.sums):,} videos: {setting}.\n"
             "In percent, with 95% intervals over videos.\n\n"
-        ) + text_table(["model", *self.tally.names], rows)
+        ) + text_table(rows[0], rows[1:])
 
 
 def text_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import html
-import json
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import pysubs2
-
 from butfor.core.errors import InputError
+from butfor.core.extras import optional_imports
 from butfor.core.limits import MAX_CAPTION, MAX_CAPTIONS, within
 from butfor.core.times import parse_seconds
 from butfor.files.tables import read_table, roles_of
-from butfor.files.text import one_line, read_text
+from butfor.files.text import one_line, parsed_json, read_json, read_text
 
 ROLES = {
     "text": ("caption", "sentence", "text", "description", "narration", "captiontext", "sentences"),
@@ -77,12 +75,24 @@ def read_captions(path: Path) -> list[Caption]:
     return captions
 
 
+def timed(captions: Sequence[Caption]) -> list[Caption]:
+    """One video's captions in order, each with both times. With none, they are one a second."""
+    found, start = [], 0.0
+    for caption in captions:
+        start = start if caption.start is None else caption.start
+        found.append(caption._replace(start=start, end=max(start, caption.end or start + 1)))
+        start = found[-1].end or 0.0
+    return sorted(found, key=lambda caption: caption.start or 0.0)
+
+
 def _lines(path: Path) -> Iterator[Caption]:
     for line in read_text(path).splitlines():
         yield Caption("", re.sub(r"^\s*(?:[-*\u2022]|\d+[.)])\s+", "", line))
 
 
 def _subtitles(path: Path) -> Iterator[Caption]:
+    with optional_imports():
+        import pysubs2
     text, form = "\n".join(read_text(path).splitlines()), path.suffix.lower()[1:]
     rolling = 0
     if form == "vtt":  # pysubs2 would take notes, the names of cues and words' times for text
@@ -119,11 +129,13 @@ def _table(path: Path) -> Iterator[Caption]:
 def _json_lines(path: Path) -> Iterator[Caption]:
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if line.strip():
-            yield from _entry(_parsed(line, f"{path}, line {number}"), "", f"{path}, line {number}")
+            yield from _entry(
+                parsed_json(line, f"{path}, line {number}"), "", f"{path}, line {number}"
+            )
 
 
 def _json(path: Path) -> Iterator[Caption]:
-    content = _parsed(read_text(path), str(path))
+    content = read_json(path)
     if isinstance(content, dict):
         inner = (content[key] for key in _HOLDERS if key in content and "timestamps" not in content)
         content = next(inner, [content] if "text" in roles_of(list(content), _LISTS) else content)
@@ -133,13 +145,6 @@ def _json(path: Path) -> Iterator[Caption]:
         raise InputError(f"{path}: it is not clear which of {list(content)[:8]} holds the captions")
     for key, entry in content.items() if isinstance(content, dict) else enumerate(content):
         yield from _entry(entry, key if isinstance(key, str) else "", f"{path}, entry {key}")
-
-
-def _parsed(text: str, where: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{where}: is not JSON: {error}") from None
 
 
 def _entry(entry: Any, video: str, where: str) -> Iterator[Caption]:

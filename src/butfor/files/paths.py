@@ -9,6 +9,8 @@ from typing import BinaryIO
 
 from butfor.core.errors import InputError
 
+STAMPED = 2**20  # bytes at each end of a file
+
 
 def open_input(path: Path) -> BinaryIO:
     try:
@@ -53,6 +55,20 @@ def replace_file(path: Path, content: str | bytes) -> None:
         file.flush()
         os.fsync(file.fileno())  # or a power cut could leave the new name with no content
     scratch.replace(path)
+
+
+def lasting(model: str | os.PathLike[str]) -> str:
+    """A model's name as it is stored: a folder's by a path that holds from anywhere."""
+    return str(Path(model).resolve()) if Path(model).is_dir() else os.fspath(model)
+
+
+def stamp_of(path: Path) -> list[object]:
+    """It changes when the file does, and takes no time even for a large one."""
+    with open_input(path) as file:
+        ends = hashlib.sha256(file.read(STAMPED))
+        file.seek(max(0, (status := path.stat()).st_size - STAMPED))
+        ends.update(file.read())
+    return [status.st_size, status.st_mtime_ns, ends.hexdigest()]
 
 
 def digest_of(path: Path) -> str:

@@ -1,7 +1,9 @@
 """Text files, in whatever encoding they were saved."""
 
+import json
 import re
 from pathlib import Path
+from typing import Any
 
 from charset_normalizer import from_bytes
 
@@ -19,6 +21,17 @@ def read_text(path: Path) -> str:
     if text is None:
         raise InputError(f"{path}: is not a text file")
     return str(text)
+
+
+def read_json(path: Path) -> Any:
+    return parsed_json(read_text(path), str(path))
+
+
+def parsed_json(text: str, where: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{where}: is not JSON: {error}") from None
 
 
 def one_line(text: str) -> str:

@@ -33,6 +33,7 @@ WRITTEN = (".mp4", ".mov", ".mkv")
 _ANY_TAGS: dict[str, Any] = (
     {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 )
+TIMED = ("mov", "matroska")  # whose packets say truly when their frames are shown
 MISSING_END = 0.25  # seconds by which the packets may stop short of the stated duration
 READ_AHEAD = 4  # frames a batch; two batches are decoded ahead of the consumer
 
@@ -53,6 +54,7 @@ class Video:
             if first is None:
                 raise InputError(f"{path}: holds no frame that can be decoded; is it cut off?")
             width = round(first.width * (stream.sample_aspect_ratio or 1))
+            self._origin = first.time or 0.0
             self._turns = round(first.rotation / 90) % 4
         shrink = min(1.0, math.sqrt(max_pixels / (width * first.height)))
         self._stored = max(1, round(width * shrink)), max(1, round(first.height * shrink))
@@ -67,7 +69,7 @@ class Video:
 
     def frames_at(self, moments: Floats) -> tuple[list[Image], Ints]:
         """Some frames, and for each moment the index of the first that is not before it, or else
-        of the last."""
+        of the last. Only what they depend on is decoded."""
         rising, reached = np.sort(moments).tolist(), 0
 
         def wanted(_: int, time: float) -> bool:
@@ -76,14 +78,37 @@ class Video:
             return reached > before
 
         found = []
-        with closing(self._picked(wanted)) as picked:
+        with closing(self._picked(wanted, lambda: rising[min(reached, len(rising) - 1)])) as picked:
             while reached < len(rising) and (entry := next(picked, None)):
                 found.append(entry)
         times, frames = zip(*found, strict=True)
         return list(frames), np.searchsorted(times, moments).clip(max=len(times) - 1)
 
+    def timing(self) -> tuple[Floats, Floats]:
+        """The time of every frame, and of those that are cheapest to reach."""
+        with self._open() as container:
+            stream = _picture_stream(container, self.path)
+            if container.format.name.startswith(TIMED):
+                marks = [
+                    (time, packet.is_keyframe)
+                    for packet in _whole_packets(container, stream, self.path)
+                    if (time := self._time_of(packet)) is not None and time >= 0
+                ]
+                within(len(marks), MAX_FRAMES, "frames", self.path)
+                if marks:
+                    times, keys = np.array(sorted(marks)).T
+                    return times, times[keys > 0]
+        return np.array([time for time, _ in self._decode()]), np.zeros(1)
+
+    def _time_of(self, packet: av.Packet[av.VideoStream]) -> float | None:
+        """To the last bit as its frame's will be."""
+        unit = packet.time_base
+        if packet.pts is None or not unit:
+            return None
+        return float(packet.pts) * unit.numerator / unit.denominator - self._origin
+
     def _picked(
-        self, wanted: Callable[[int, float], bool]
+        self, wanted: Callable[[int, float], bool], upcoming: Callable[[], float] | None = None
     ) -> Generator[tuple[float, Image], None, None]:
         converter = VideoReformatter()
 
@@ -92,8 +117,7 @@ class Video:
             return np.ascontiguousarray(np.rot90(rgb.to_ndarray(), self._turns))
 
         skipped = None
-        for index, (time, frame) in enumerate(self._decode()):
-            within(index + 1, MAX_FRAMES, "frames", self.path)
+        for index, (time, frame) in enumerate(self._decode(upcoming)):
             skipped = None if wanted(index, time) else (time, frame)
             if skipped is None:
                 yield time, upright(frame)
@@ -112,19 +136,45 @@ class Video:
                 ahead.append(pool.submit(batch))
                 yield from ready
 
-    def _decode(self) -> Iterator[tuple[float, av.VideoFrame]]:
+    def _decode(
+        self, upcoming: Callable[[], float] | None = None
+    ) -> Iterator[tuple[float, av.VideoFrame]]:
+        """Frames before the ``upcoming`` time may be left out."""
         with self._open() as container:
             stream = _picture_stream(container, self.path)
             period = float(1 / (stream.guessed_rate or 25))
-            origin, last = None, -period
-            for packet in _whole_packets(container, stream, self.path):
-                for frame in stream.decode(packet):
-                    if origin is None:
-                        origin = frame.time or 0.0
-                    time = last + period if frame.pts is None else frame.time - origin
-                    if time > last:
-                        last = time
-                        yield time, frame
+            last, packets = -period, _whole_packets(container, stream, self.path)
+            if upcoming and container.format.name.startswith(TIMED):
+                packets = self._needed(packets, stream, upcoming)
+            frames = (frame for packet in packets for frame in stream.decode(packet))
+            for count, frame in enumerate(frames, 1):
+                within(count, MAX_FRAMES, "frames", self.path)
+                time = last + period if frame.pts is None else frame.time - self._origin
+                if time > last:
+                    last = time
+                    yield time, frame
+
+    def _needed(
+        self,
+        packets: Iterable[av.Packet[av.VideoStream]],
+        stream: av.VideoStream,
+        upcoming: Callable[[], float],
+    ) -> Iterator[av.Packet[av.VideoStream]]:
+        """Reading a packet costs next to nothing, so this is as fast as seeking, and is exact."""
+        codec = stream.codec_context
+        held: list[tuple[float | None, av.Packet[av.VideoStream]]] = []
+        for packet in packets:
+            time = self._time_of(packet)
+            if held and time is not None and packet.is_keyframe and time <= upcoming():
+                held = []
+                codec.flush_buffers()
+            held.append((time, packet))
+            if time is None or time >= upcoming():
+                for shown, waiting in held:
+                    early = time is not None and shown is not None and shown < upcoming()
+                    codec.skip_frame = "NONREF" if early else "DEFAULT"
+                    yield waiting
+                held = []
 
     @contextmanager
     def _open(self) -> Iterator[InputContainer]:

@@ -190,17 +190,52 @@ class Local:
                 yield index, each.softmax(0).tolist()
 
     @torch.no_grad()
+    def choose(
+        self, choices: Sequence[tuple[Prompt, Sequence[str]]]
+    ) -> Iterator[tuple[int, list[float]]]:
+        """One pass a question, however many options it has."""
+        seq2seq = self.config.is_encoder_decoder
+        space = "" if seq2seq or self.tokenizer.chat_template else " "
+        asked = [prompt.lettered(options) for prompt, options in choices]
+        letters = [
+            [self.tokenizer.encode(space + each, add_special_tokens=False)[-1] for each in listed]
+            for _, listed in asked
+        ]
+        prompts = self._tokens([prompt for prompt, _ in asked], 1)
+        for batch in _batches(prompts, ROWS, self.scale * TOKENS / 4):
+            given = self._padded([prompts[index] for index in batch], left=not seq2seq)
+            mask = given["attention_mask"]
+            more: dict[str, Any]
+            if seq2seq:
+                first = self.writer.generation_config.decoder_start_token_id
+                more = {"decoder_input_ids": torch.full_like(mask[:, :1], first)}
+            else:
+                more = {"position_ids": (mask.cumsum(1) - 1).clamp(0), "logits_to_keep": 1}
+            logits = self.writer(**given, **more, use_cache=False).logits[:, -1].float()
+            for index, row in zip(batch, logits, strict=True):
+                yield index, row[letters[index]].softmax(0).tolist()
+
+    def tokens(self, texts: Sequence[str] | Sequence[tuple[str, str]]) -> list[Tokens]:
+        """For the encoder. A pair of texts is read as one."""
+        return self.tokenizer(list(texts), truncation=True)["input_ids"] if texts else []
+
+    @torch.no_grad()
+    def _encoded(self, tokens: list[Tokens]) -> Iterator[tuple[int, Tensor]]:
+        for batch in _batches(tokens, len(tokens), self.scale * TOKENS / 4):
+            given = self._padded([tokens[index] for index in batch])
+            hidden = self.encoder(**given).last_hidden_state.cpu()
+            yield from ((at, row[: len(tokens[at])]) for at, row in zip(batch, hidden, strict=True))
+
+    def words(self, texts: Sequence[str] | Sequence[tuple[str, str]]) -> list[Tensor]:
+        """For each, (tokens, width)."""
+        found = dict(self._encoded(self.tokens(texts)))
+        return [found[at] for at in range(len(texts))]
+
     def embed(self, texts: Sequence[str]) -> Floats:
         """The mean over tokens."""
         found = np.zeros((len(texts), self.config.hidden_size), np.float32)
-        tokens = self.tokenizer(list(texts), truncation=True)["input_ids"] if texts else []
-        for batch in _batches(tokens, len(tokens), self.scale * TOKENS / 4):
-            given = self._padded([tokens[index] for index in batch])
-            hidden, mask = (
-                self.encoder(**given).last_hidden_state.float(),
-                given["attention_mask"][..., None],
-            )
-            found[batch] = ((hidden * mask).sum(1) / mask.sum(1)).cpu().numpy()
+        for at, words in self._encoded(self.tokens(texts)):
+            found[at] = words.mean(0, dtype=torch.float32).numpy()
         return found
 
 

@@ -57,13 +57,22 @@ class LanguageModel:
 
     def score(self, choices: Sequence[tuple[Prompt | str, Sequence[str]]]) -> list[list[float]]:
         """For each prompt, how likely each of its options is as the reply. They add up to 1."""
+        return self._shares("scores", self.backend.score, choices)
+
+    def choose(self, choices: Sequence[tuple[Prompt | str, Sequence[str]]]) -> list[list[float]]:
+        """The same, where the model sees all the options, and picks one by its letter."""
+        return self._shares("choices", self.backend.choose, choices)
+
+    def _shares(
+        self, kind: str, work: Any, choices: Sequence[tuple[Prompt | str, Sequence[str]]]
+    ) -> list[list[float]]:
         if not all(options for _, options in choices):
             raise InputError("each prompt needs at least one option")
         found = cached(
-            "scores",
+            kind,
             self.backend.identity,
             [(_prompt(prompt), _several(options)) for prompt, options in choices],
-            lambda missing: _encoded(self.backend.score(missing)),
+            lambda missing: _encoded(work(missing)),
         )
         return list(map(json.loads, found))
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+import string
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from butfor.core.arrays import Floats
+from butfor.core.errors import InputError
 from butfor.files.text import one_line
 
 
@@ -21,6 +23,15 @@ class Prompt(NamedTuple):
         """The zero-shot and few-shot forms of CaKE-LM's section 3.2."""
         shown = "".join(f"Input: {given}\nOutput: {wanted}\n" for given, wanted in self.examples)
         return f"{shown}Input: {self.text}\nOutput:" if shown else self.text
+
+    def lettered(self, options: Sequence[str]) -> tuple[Prompt, str]:
+        """As a multiple-choice question, and its options' letters."""
+        if len(options) > len(string.ascii_uppercase):
+            raise InputError("a model can choose by letter among at most 26 options")
+        letters = string.ascii_uppercase[: len(options)]
+        listed = "".join(map("\n({}) {}".format, letters, options))
+        asking = "Answer with the letter of the most likely option."
+        return Prompt(f"{self.plain()}\nOptions:{listed}\n{asking}"), letters
 
     def messages(self) -> list[dict[str, str]]:
         turns = [
@@ -72,6 +83,11 @@ class Backend(Protocol):
         self, choices: Sequence[tuple[Prompt, Sequence[str]]]
     ) -> Iterator[tuple[int, list[float]]]:
         """For each prompt, how likely each option is as the reply. They add up to 1."""
+
+    def choose(
+        self, choices: Sequence[tuple[Prompt, Sequence[str]]]
+    ) -> Iterator[tuple[int, list[float]]]:
+        """The same, where the model sees all the options and gives one's letter."""
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """(texts, width)"""

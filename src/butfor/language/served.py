@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import os
 import re
-import string
 from collections.abc import Callable, Iterator, Sequence
 from multiprocessing.pool import ThreadPool
 from typing import Any, TypeVar
@@ -85,13 +84,8 @@ class Served:
 
         def shares(choice: tuple[Prompt, Sequence[str]]) -> list[float]:
             prompt, options = choice
-            if len(options) > len(string.ascii_uppercase):
-                raise InputError("a server can choose among at most 26 options")
-            weights = dict.fromkeys(string.ascii_uppercase[: len(options)], 0.0)
-            listed = "".join(
-                f"\n{letter}. {option}" for letter, option in zip(weights, options, strict=True)
-            )
-            asking = Prompt(f"{prompt.plain()}\n{listed}\n\nReply with the letter alone.")
+            asking, letters = prompt.lettered(options)
+            weights = dict.fromkeys(letters, 0.0)
             reply = self._chat(asking, temperature=0, max_tokens=8, logprobs=True, top_logprobs=20)[
                 0
             ]
@@ -108,6 +102,8 @@ class Served:
             return [weight / total if total else 1 / len(options) for weight in weights.values()]
 
         return self._each(shares, choices)
+
+    choose = score
 
     def embed(self, texts: Sequence[str]) -> Floats:
         def vectors(first: int) -> list[list[float]]:

@@ -18,6 +18,7 @@ from butfor.learning.devices import choose_device, fastest_type
 from butfor.learning.pretrained import load_part, load_weights, revision_of
 
 AT_ONCE = 8  # pictures
+PIXELS = 512**2  # of a picture, past which these models see no more
 LONGEST = 40  # tokens of a description
 
 

@@ -135,9 +135,10 @@ class Run(Generic[Plan]):
         """One step for each entry. Returns the mean loss."""
         self.network.train()
         total, first = torch.zeros((), device=self.device), self.steps
+        losses = [line["loss"] for line in self.log]
         for step in plan:
             for group in self.adam.param_groups:
-                group["lr"] = group["share"] * self.schedule.rate_at(len(self.log), self.steps)
+                group["lr"] = group["share"] * self.schedule.rate_at(losses, self.steps)
             with computing_in(self.schedule.precision, self.device):
                 loss = self.task.loss(step)
             loss.backward()
@@ -165,6 +166,14 @@ class Run(Generic[Plan]):
         self.best_weights = parts.pop("best")
         moments = {int(index): state for index, state in parts.items()}
         self.adam.load_state_dict(self.adam.state_dict() | {"state": moments})
+
+
+def by_length(lengths: Sequence[int], batch: int, chance: np.random.Generator) -> list[list[int]]:
+    """An epoch's steps, roughly by length in characters: little is padding, and yet texts of one
+    source are seldom together."""
+    order = np.argsort(lengths + chance.normal(0, 6, len(lengths))).tolist()
+    steps = [order[first : first + batch] for first in range(0, len(order), batch)]
+    return [steps[at] for at in chance.permutation(len(steps))]
 
 
 def read_weights(path: Path) -> dict[str, Tensor]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +14,9 @@ from transformers.utils import logging
 from transformers.utils.hub import cached_file
 
 from butfor.core.errors import InputError
+from butfor.files.paths import replace_file
+from butfor.learning.devices import fastest_type
+from butfor.learning.schedule import Schedule
 
 
 def load_part(kind: Any, name: str, **options: Any) -> Any:
@@ -29,6 +33,22 @@ def load_weights(
     kind: Any, name: str, device: torch.device, dtype: torch.dtype = torch.float32
 ) -> Any:
     return load_part(kind, name, use_safetensors=True, dtype=dtype).to(device)
+
+
+def keep_parts(out: Path, *parts: Any) -> None:
+    """Beside its weights, these make a checkpoint a folder that transformers loads as it is."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in parts:
+            part.save_pretrained(scratch)
+        for file in Path(scratch).iterdir():
+            replace_file(out / file.name, file.read_bytes())
+
+
+def mixed_if_faster(schedule: Schedule, device: torch.device) -> Schedule:
+    """Models of this size train 2 to 3 times as fast so, even on a processor."""
+    if schedule.precision == "auto" and fastest_type(device) == torch.bfloat16:
+        return schedule.model_copy(update={"precision": "mixed"})
+    return schedule
 
 
 def file_of(name: str, file: str) -> Path | None:

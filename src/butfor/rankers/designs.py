@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import Field, model_validator
 
 from butfor.core.errors import InputError, check_choice
-from butfor.files.schemas import Entry, validated
-from butfor.learning.schedule import Schedule
+from butfor.files.schemas import Entry
+from butfor.learning.schedule import Schedule, settled
 
 Model = Literal["cern", "ripple", "node", "lstm", "bilstm", "transformer"]
 Part = Literal["temporal", "semantic", "penalty", "message-skip", "layer-skip", "timestamps"]
@@ -79,8 +79,4 @@ def settle(model: str, preset: str, changes: Mapping[str, Any]) -> tuple[Design,
     if model not in PRESETS[preset]:
         raise InputError(f"{model} is not in the paper, so it has no {preset} preset")
     slow = {"epochs": TUNING_EPOCHS} if changes.get("finetune") and preset == "default" else {}
-    given = PRESETS[preset][model] | slow | {k: v for k, v in changes.items() if v is not None}
-    if isinstance(given.get("without"), str):
-        given["without"] = [given["without"]]
-    timing = {key: given.pop(key) for key in Schedule.model_fields if key in given}
-    return validated(Design, {"model": model, **given}), validated(Schedule, timing)
+    return settled(Design, {"model": model, **PRESETS[preset][model], **slow}, changes)

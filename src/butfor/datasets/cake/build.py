@@ -19,7 +19,6 @@ import pyarrow.parquet as pq
 from butfor.cake.distractors import OPTIONS, Answers, Dealer
 from butfor.cake.filters import REASONS
 from butfor.cake.kinds import KINDS
-from butfor.cake.pictures import video_of, videos_in
 from butfor.cake.replies import Writer
 from butfor.core.errors import InputError
 from butfor.datasets.cake.card import card
@@ -27,6 +26,7 @@ from butfor.datasets.cake.dataset import FORMAT, SCHEMAS, SPLITS, split_of
 from butfor.datasets.manifest import write_manifest
 from butfor.files.captions import Caption
 from butfor.files.tables import as_text
+from butfor.files.video_folders import VideoFolder
 from butfor.jobs.folders import STATE
 from butfor.jobs.shards import Counts
 
@@ -45,11 +45,11 @@ class CakeBuild:
     out: Path
 
     @cached_property
-    def videos(self) -> dict[str, Path]:
+    def videos(self) -> VideoFolder | None:
         if (folder := self.writer.recipe.videos) is None:
-            return {}
-        found = videos_in(Path(folder))
-        if not any(video_of(caption, found) for caption in self.captions):
+            return None
+        found = VideoFolder(Path(folder))
+        if not any(found.find(caption.video) for caption in self.captions):
             raise InputError(
                 f"{folder}: holds no video named as a caption's, such as "
                 f"{self.captions[0].video}.mp4"
@@ -178,7 +178,7 @@ def _write_nextqa(path: Path, questions: list[Row]) -> None:
                     question,
                     row["answer"],
                     row["qid"],
-                    KINDS[row["kind"]].nextqa,
+                    KINDS[row["kind"]].nextqa if row["kind"] in KINDS else "DO",
                     *options,
                 ]
             )

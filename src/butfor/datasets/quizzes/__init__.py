@@ -1,0 +1,1 @@
+"""Benchmarks of questions with options: NExT-QA and Causal-VidQA."""
