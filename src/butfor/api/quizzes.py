@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -127,12 +128,17 @@ def train_answerer(
     given = {name: value for name, value in settings.items() if value is not None}
     captions, features = given.pop("captions", None), given.pop("features", None)
     fraction, preset = given.pop("fraction", 1.0), given.pop("preset", "default")
+    if not 0 < fraction <= 1:
+        raise InputError(f"fraction must be above 0 and at most 1, not {fraction}")
     if features and (captions or model == "bert"):
         raise InputError("features are for hga and comem, in place of captions")
     if "encoder" in given:
         given["encoder"] = lasting(given["encoder"])
-    design, schedule = settle(model, preset, given)
     quizzes, told = read_lessons(sources)
+    generated = not any(quiz.key for quiz in quizzes)
+    design, schedule = settle(
+        model, preset, given, generated and math.ceil(fraction * len(quizzes))
+    )
     if not quizzes:
         raise InputError(f"{sources[0]}: has no question with a known answer")
     names = {quiz.video for quiz in quizzes}

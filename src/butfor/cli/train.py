@@ -51,6 +51,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--features", metavar="DIR|FILE", help=FEATURES)
     add("--fraction", metavar="X", type=float, help="the share of the questions to use")
     add("--encoder", metavar="NAME|DIR", help="a BERT, or a bert checkpoint (default: MiniLM)")
+    add("--blanking", metavar="X", type=float, help="the share of questions hidden in training")
     add("--joint", action="store_true", default=None, help="encode question and option together")
 
 

@@ -20,7 +20,7 @@ from butfor.videoqa.quizzes import Footage, Quiz, in_parts
 LONGEST = 128  # tokens of a question and an option
 # In training the match is part of the score, so that BERT learns what the match does not tell.
 # People's questions are not the ones that it learned from, so there the match counts for more.
-MATCH_LEARNING, MATCH = 10.0, 60.0
+MATCH_LEARNING, MATCH = 10.0, 20.0
 
 
 class Bert:

@@ -6,6 +6,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor, nn
 
+from butfor.videoqa.designs import Design
 from butfor.videoqa.networks import Batch, Widths, WordReader, embedding
 
 LEVELS = 3  # of facts, each with twice the context of the one before
@@ -59,9 +60,10 @@ class Memory(nn.Module):
 
 
 class CoMem(nn.Module):
-    def __init__(self, widths: Widths, width: int, dropout: float) -> None:
+    def __init__(self, widths: Widths, design: Design) -> None:
         super().__init__()
-        self.reader = WordReader(widths, width, dropout)
+        width, dropout = design.width, design.dropout
+        self.reader = WordReader(widths, design)
         self.appearance = Facts(widths.appearance, width, dropout)
         self.motion = Facts(widths.motion, width, dropout)
         self.of_appearance, self.of_motion = Memory(width), Memory(width)

@@ -17,6 +17,7 @@ MODELS: tuple[str, ...] = get_args(Model)
 KIND = "answerer"  # of its checkpoints
 VIDEOS = "videos.json"  # in a checkpoint: those that it learned from
 HEADS = 4
+ENOUGH = 20_000  # generated questions seen, past which a network only learns their habits
 
 _SCHEDULE: dict[str, Any] = {"epochs": 25, "plateau": 2, "batch": 64}
 _ADAPTING: dict[str, Any] = {"epochs": 1, "batch": 16, "rate": 5e-5}
@@ -38,18 +39,29 @@ class Design(Entry):
     """Whether it reads a question and an option together, or each alone and just once."""
     width: Annotated[int, Field(ge=HEADS, le=2048, multiple_of=HEADS)] = 64
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.1
+    blanking: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    """The share of training questions whose words are hidden, which leaves only the video."""
     without: list[Literal["likeness"]] = Field([])
-    """``likeness`` tells each word how close it is to the captions. The paper has no such input."""
+    """``likeness`` tells an option's words how close they are to the captions. The paper has no
+    such input."""
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
         if self.model == "bert":
-            for name in ("joint", "width", "dropout", "without"):
+            for name in ("joint", "width", "dropout", "blanking", "without"):
                 if getattr(self, name) != Design.model_fields[name].default:
                     raise ValueError(f"bert has no setting {name}")
         return self
 
 
-def settle(model: str, preset: str, changes: Mapping[str, Any]) -> tuple[Design, Schedule]:
+def settle(
+    model: str, preset: str, changes: Mapping[str, Any], generated: int
+) -> tuple[Design, Schedule]:
+    """``generated`` counts the questions, if none is a person's. Such a question restates its
+    caption, so a network must be held back from answering by the question alone."""
     check_choice("preset", preset, PRESETS)
-    return settled(Design, {"model": model, **PRESETS[preset][model]}, changes)
+    given = {"model": model, **PRESETS[preset][model]}
+    if generated and preset == "default" and model != "bert":
+        epochs = min(max(round(ENOUGH / generated), 1), given["epochs"])
+        given |= {"epochs": epochs, "dropout": 0.5, "blanking": 0.5}
+    return settled(Design, given, changes)

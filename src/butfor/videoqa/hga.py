@@ -6,7 +6,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor, nn
 
-from butfor.videoqa.designs import HEADS
+from butfor.videoqa.designs import HEADS, Design
 from butfor.videoqa.networks import Batch, Widths, WordReader, embedding
 
 LAYERS = 2  # of graph convolution
@@ -41,9 +41,10 @@ class Bilinear(nn.Module):
 
 
 class Hga(nn.Module):
-    def __init__(self, widths: Widths, width: int, dropout: float) -> None:
+    def __init__(self, widths: Widths, design: Design) -> None:
         super().__init__()
-        self.reader = WordReader(widths, width, dropout)
+        width, dropout = design.width, design.dropout
+        self.reader = WordReader(widths, design)
         self.appearance = embedding(widths.appearance, width, dropout)
         self.motion = embedding(widths.motion, width, dropout)
         self.clips = nn.GRU(2 * width, width, batch_first=True)

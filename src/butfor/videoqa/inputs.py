@@ -74,7 +74,7 @@ class Inputs:
             seen = appearance[owners].mT  # (pairs, width, segments)
             each = (normalize(words, dim=2) @ seen).amax(2, keepdim=True)
             whole = (normalize(marks.mT @ words, dim=2) @ seen).amax(2, keepdim=True)
-            marks = torch.cat([marks, LIKENESS * each, LIKENESS * whole * marks], 2)
+            marks = torch.cat([marks, LIKENESS * each * marks, LIKENESS * whole * marks], 2)
         return Batch(words, marks, there, appearance, motion, owners)
 
 

@@ -41,7 +41,7 @@ class Streamed:
     def __init__(self, design: Design, widths: Sequence[int] | None, device: str | None) -> None:
         self.design, self.widths, self.encoder = design, widths, Local(design.encoder, device)
         sizes = Inputs(design, self.encoder, [], Footage(), widths).widths
-        self.network: nn.Module = NETWORKS[design.model](sizes, design.width, design.dropout)
+        self.network: nn.Module = NETWORKS[design.model](sizes, design)
 
     def scorer(self, quizzes: Sequence[Quiz], footage: Footage) -> Scorer:
         inputs = Inputs(self.design, self.encoder, quizzes, footage, self.widths)

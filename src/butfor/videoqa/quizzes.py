@@ -22,7 +22,7 @@ class Quiz(NamedTuple):
     answer: int | None = None
     """None where it is withheld."""
     key: str = ""
-    """Its name in a file of predictions."""
+    """Its name in a file of predictions. A generated question has none."""
     kind: str = ""
 
 

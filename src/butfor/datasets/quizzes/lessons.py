@@ -55,8 +55,6 @@ def _generated(cake: Cake) -> Iterator[Quiz]:
 
 def divided(quizzes: Sequence[Quiz], fraction: float, seed: int) -> tuple[list[Quiz], list[Quiz]]:
     """A ``fraction`` of the questions, for training and for validation, apart by video."""
-    if not 0 < fraction <= 1:
-        raise InputError(f"fraction must be above 0 and at most 1, not {fraction}")
     chosen = random.Random(seed).sample(quizzes, round(fraction * len(quizzes)))
     videos = sorted({quiz.video for quiz in chosen})
     if len(videos) < 2:
