@@ -4,12 +4,14 @@ import json
 import shutil
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 import torch
 from timelines import random_case
 
 from butfor import Checkpoint, InputError
 from butfor.learning.loop import Run
+from butfor.learning.schedule import Schedule
 from butfor.rankers.designs import KIND, settle
 from butfor.rankers.learned import Ranking, load_ranker, train_ranker
 
@@ -121,3 +123,13 @@ def test_a_gpu_trains_what_a_processor_reads(model, tmp_path):
         load_ranker(checkpoint, where).rank(CASES["validation"]) for where in ("cpu", "cuda")
     )
     torch.testing.assert_close(here, there, atol=5e-3, rtol=0)
+
+
+def test_the_rate_falls_on_a_plateau_as_pytorchs_does():
+    schedule, losses = Schedule(rate=0.1, plateau=2), []
+    adam = torch.optim.Adam([torch.zeros(1, requires_grad=True)], 0.1)
+    theirs = torch.optim.lr_scheduler.ReduceLROnPlateau(adam, factor=0.5, patience=2, threshold=0)
+    for loss in np.random.default_rng(0).uniform(1, 2, 25) - np.arange(25) / 50:
+        theirs.step(loss), losses.append(loss)
+        assert schedule.rate_at(losses, 1000) == adam.param_groups[0]["lr"]
+    assert schedule.rate_at(losses, 1000) < 0.03

@@ -156,3 +156,34 @@ def test_tags_in_another_encoding_do_no_harm(tmp_path):
     assert b"Lavf" in path.read_bytes()
     path.write_bytes(path.read_bytes().replace(b"Lavf", b"L\xe4vf"))
     assert len(list(Video(path).frames())) == 50
+
+
+@pytest.mark.parametrize(("suffix", "codec", "layout"), FORMATS)
+@pytest.mark.parametrize("opened", [False, True])
+def test_sampled_frames_are_those_of_a_whole_decode(tmp_path, suffix, codec, layout, opened):
+    def setup(stream):
+        stream.codec_context.gop_size = 12
+        if codec in ("libx264", "libx265"):
+            groups = f"keyint=12:scenecut=0:bframes=3:b-adapt=0:open-gop={int(opened)}"
+            stream.codec_context.options = {f"{codec[3:]}-params": groups}
+
+    stamps = [*range(7, 40), *range(45, 90, 2)]
+    video = Video(encode(tmp_path / f"a.{suffix}", codec, layout, stamps, setup=setup))
+    times, every = map(np.array, zip(*video.frames(), strict=True))
+    assert video.timing()[0].tolist() == times.tolist()
+    chance = np.random.default_rng(0)
+    for count in (1, 2, 3, 5, 8, 30):
+        moments = np.r_[chance.choice(times, count), chance.uniform(0, times[-1] + 0.3, count // 2)]
+        frames, shown = video.frames_at(moments)
+        wanted = every[np.searchsorted(times, moments).clip(max=len(times) - 1)]
+        assert np.array_equal(np.array(frames)[shown], wanted)
+
+
+def test_sampling_decodes_little(tmp_path):
+    def setup(stream):
+        stream.codec_context.gop_size = 10
+
+    video = Video(encode(tmp_path / "a.mp4", stamps=range(200), setup=setup))
+    late = video.timing()[0][-15]
+    assert late in (decoded := [time for time, _ in video._decode(lambda: late)])
+    assert len(decoded) < 30
