@@ -23,7 +23,7 @@ from butfor.language.sight import PIXELS
 from butfor.vision.keyframes import stretches_of
 from butfor.vision.narration import REQUEST, Narrator
 
-QUESTIONS = ["why are the people there?", "how is the person moving?"]
+QUESTIONS = ["why is the woman standing there?", "how is the woman moving her arms?"]
 OPTIONS = ["to play a game", "to cook", "to wait for a bus", "slowly", "on a bicycle"]
 
 
@@ -34,7 +34,7 @@ def lengthened(clip, out, seconds=120):
     def turn(number):
         for _, frame in video.frames():
             margin = 8 + 16 * number
-            yield cv2.resize(frame[margin:, : -margin][:, :: (-1) ** number], (640, 480))
+            yield cv2.resize(frame[margin:, :-margin][:, :: (-1) ** number], (640, 480))
 
     frames = chain.from_iterable(map(turn, range(round(seconds / video.seconds))))
     write_video(out, frames, video.expected_frames / video.seconds, 23)
@@ -84,11 +84,18 @@ def asking(path, scratch):
     each_second(path, describer)
     baseline = time.perf_counter() - began
     afresh()
-    first, second = (timed(lambda q=q: butfor.ask(path, q, OPTIONS), 1)[0] for q in QUESTIONS)
+    (first, one), (second, two) = (
+        timed(lambda q=q: butfor.ask(path, q, OPTIONS), 1) for q in QUESTIONS
+    )
+    assert one.answer and two.answer, "a question that is declined costs too little"
     afresh()
     options = [word for option in OPTIONS for word in ("--option", option)]
     commands = [[BUTFOR, "ask", path, question, *options] for question in QUESTIONS]
-    start = [sys.executable, "-c", "import butfor.vision.narration as n; n.Narrator().describer.model"]
+    start = [
+        sys.executable,
+        "-c",
+        "import butfor.vision.narration as n; n.Narrator().describer.model",
+    ]
     (cold, peak), (warm, _), (loading, _) = in_turn(*commands, start, runs=1, warm=0)
     print(f"{path.name}, {Video(path).seconds:.0f} s: a caption a second takes {baseline:.1f} s")
     for how, whole, one, two in (
@@ -114,8 +121,11 @@ if __name__ == "__main__":
                 ("8 segments of 16", lambda path=path: eight_segments(path)),
             ):
                 seconds, _ = timed(work, 1)
-                print(f"{path.name}, {name}: {seconds:.2f} s, {whole / seconds:.1f} times as fast "
-                      f"as decoding all ({whole:.1f} s)", flush=True)
+                print(
+                    f"{path.name}, {name}: {seconds:.2f} s, {whole / seconds:.1f} times as fast "
+                    f"as decoding all ({whole:.1f} s)",
+                    flush=True,
+                )
         os.environ["BUTFOR_CACHE"] = scratch
         butfor.ask(clips[0], "what is this?", OPTIONS, frames=1)  # the API's models are loaded once
         for path in (*clips, long):

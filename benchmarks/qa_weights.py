@@ -1,7 +1,7 @@
 """Fits the default answerer's weights to the causal questions of NExT-QA's 100 tuning videos, and
 checks its probabilities and its "cannot tell" on the 470 others.
 
-    python benchmarks/qa_weights.py NEXTQA_FOLDER [KNOWLEDGE_MODEL]
+    python benchmarks/qa_weights.py NEXTQA_FOLDER [KNOWLEDGE_MODEL [--fit-only]]
 """
 
 import sys

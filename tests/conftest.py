@@ -22,6 +22,13 @@ def own_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("BUTFOR_CACHE", str(tmp_path_factory.mktemp("cache")))
 
 
+@pytest.fixture(autouse=True)
+def no_captions(request, monkeypatch):
+    """Tests of the physics path see what it says by itself of a video that it cannot follow."""
+    if not request.node.get_closest_marker("captions"):
+        monkeypatch.setattr("butfor.api.inputs.Clip._captions", ())
+
+
 @pytest.fixture(scope="session")
 def hub():
     """Fetches a small real model by its name on the Hugging Face hub, and gives the name back."""

@@ -58,6 +58,7 @@ def test_a_question_about_something_else_cannot_be_told(story):
     )
     assert (answer.verdict, answer.answer, answer.option) == ("cannot-tell", None, None)
     assert "no caption has to do with the question" in str(answer)
+    assert butfor.ask("clip.mp4", "What happened, and why?", **story).verdict == "answered"
 
 
 def test_a_server_judges_and_gets_only_text(story):

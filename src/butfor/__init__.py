@@ -12,8 +12,10 @@ if TYPE_CHECKING:
     from butfor.api.cake import build_cake
     from butfor.api.datasets import build_carve, build_features, load_dataset
     from butfor.api.demo import demo
+    from butfor.api.epic import build_epic_ar
     from butfor.api.evaluation import evaluate
     from butfor.api.inputs import Clip
+    from butfor.api.mecd import TextWeights
     from butfor.api.questions import events, what_if, why
     from butfor.api.rankers import questions, reproduce
     from butfor.api.training import train
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from butfor.datasets.cake.dataset import Cake
     from butfor.datasets.carve.dataset import Carve
     from butfor.datasets.carve.paper_tables import Reproduction
+    from butfor.datasets.epic.dataset import EpicAr
     from butfor.datasets.features import Features
     from butfor.language.models import LanguageModel
     from butfor.language.prompts import Prompt, Sampling
@@ -38,6 +41,9 @@ _HOMES = {
     "api.evaluation": ("evaluate",),
     "core.replies": ("Answer",),
     "datasets.features": ("Features",),
+    "api.epic": ("build_epic_ar",),
+    "datasets.epic.dataset": ("EpicAr",),
+    "api.mecd": ("TextWeights",),
     "api.demo": ("demo",),
     "api.inputs": ("Clip",),
     "api.questions": ("events", "what_if", "why"),
@@ -63,6 +69,7 @@ __all__ = [
     "Cause",
     "Checkpoint",
     "Clip",
+    "EpicAr",
     "Evaluation",
     "Event",
     "Explanation",
@@ -74,10 +81,12 @@ __all__ = [
     "Question",
     "Reproduction",
     "Sampling",
+    "TextWeights",
     "WhatIf",
     "ask",
     "build_cake",
     "build_carve",
+    "build_epic_ar",
     "build_features",
     "demo",
     "evaluate",

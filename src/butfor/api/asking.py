@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +20,16 @@ from butfor.videoqa.choice import Choice
 from butfor.videoqa.quizzes import Footage, Quiz, flaw_of
 
 Where = str | os.PathLike[str]
-UNRELATED = 0.1  # the cosine between a question and its closest caption
+# The cosine with the closest caption: of a question or any of its options, and of a lone question.
+UNRELATED, UNRELATED_ALONE = 0.2, 0.1
+SMALL_EYES = "a model captioned single frames, and may have missed or misread things; check them"
+_ANY_VIDEO = re.compile(
+    r"(?:\W|\b(?:what|why|how|who|where|when|is|are|was|were|do|does|doing|did|happen\w*|going|on|in|at|of|"
+    r"about|the|this|that|it|they|he|she|there|here|video|clip|scene|start|end|beginning|first|"
+    r"last|next|can|you|i|we|seen?|show\w?|describe|s|and|people|person)\b)*",
+    re.IGNORECASE,
+)
+"""A question of these words alone has to do with every caption."""
 
 
 def ask(
@@ -50,7 +60,7 @@ def ask(
         raise InputError("the options must differ, and none may be empty")
     if captions and (describer or frames is not None):
         raise InputError("describer and frames do not apply to your own captions")
-    choice = Choice.of(model, server, knowledge, device)
+    choice = Choice.of(model, server, knowledge, device, brief=True)
     if not (listed or choice.is_judge):
         raise InputError(f"{choice.model} can only choose; give it options")
     if choice.source or not captions:
@@ -67,8 +77,13 @@ def ask(
         footage = Footage({quiz.video: timed(footage.captions[quiz.video])})
         (fit,) = choice.matching.fits([quiz], footage)
         evidence = tuple(Moment(m.start or 0.0, m.end or 0.0, m.text) for m in fit.moments)
-    asked = Answer(quiz.question, name, evidence, listed)
-    if not choice.source and fit.bearing < UNRELATED:
+    notes = () if captions or choice.source else (SMALL_EYES,)
+    asked = Answer(quiz.question, name, evidence, listed, notes=notes)
+    if (
+        not choice.source
+        and fit.bearing < (UNRELATED if listed else UNRELATED_ALONE)
+        and not _ANY_VIDEO.fullmatch(quiz.question)
+    ):
         advice = "" if captions else "; more --frames, or your own --captions, may show it"
         return replace(asked, reason=f"no caption has to do with the question{advice}")
     if not listed:
@@ -83,8 +98,8 @@ def ask(
     shares, best = np.exp(scores - scores.max()), int(scores.argmax())
     if (shares == 1).sum() > 1:
         return replace(asked, reason="the model does not tell the best options apart")
-    # The weights were fitted with this judge, so only its shares are probabilities.
-    fitted = choice.is_judge and choice.judge.calibrated
+    # The weights were fitted with this judge and with good captions. Elsewhere they are too sure.
+    fitted = captions and choice.is_judge and choice.judge.calibrated
     probabilities = tuple((shares / shares.sum()).round(3).tolist()) if fitted else None
     return replace(asked, answer=listed[best], option=best, probabilities=probabilities)
 

@@ -57,7 +57,7 @@ def build_cake(
     ):
         given["examples"] = pairs
     recipe = _for_its_model(given)
-    with optional_imports():
+    with optional_imports("language"):
         from butfor.files.captions import read_captions
 
         chosen = read_captions(Path(captions))
@@ -136,6 +136,6 @@ def train_intention(
         training, held_out = every[: len(every) * 9 // 10], every[len(every) * 9 // 10 :]
     if not training:
         raise InputError("the teachers' sets hold too few intentions to learn from")
-    with optional_imports():
+    with optional_imports("language"):
         from butfor.cake.student import train_student
     return train_student(base, training, held_out, data, schedule, out, device, progress)

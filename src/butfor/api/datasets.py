@@ -15,12 +15,20 @@ from butfor.datasets.carve import tables
 from butfor.datasets.carve.build import CarveBuild
 from butfor.datasets.carve.dataset import Carve
 from butfor.datasets.carve.layouts import choose_layouts
+from butfor.datasets.epic import dataset as epic
 from butfor.datasets.features import Features
 from butfor.datasets.manifest import read_manifest
 from butfor.files.paths import lasting
 from butfor.files.video_folders import SUFFIXES, VideoFolder
 from butfor.jobs.shards import run_job
 
+Built = Carve | Cake | Features | epic.EpicAr
+KINDS: dict[str, tuple[int, type[Built]]] = {
+    "carve": (tables.FORMAT, Carve),
+    "cake": (cake.FORMAT, Cake),
+    "features": (features.FORMAT, Features),
+    epic.NAME: (epic.FORMAT, epic.EpicAr),
+}
 LABEL_SETS = {"paper": ("paper",), "robust": ("robust",), "both": ("paper", "robust")}
 
 
@@ -82,10 +90,7 @@ def build_features(
     return Features(Path(out))
 
 
-def load_dataset(folder: str | os.PathLike[str]) -> Carve | Cake | Features:
+def load_dataset(folder: str | os.PathLike[str]) -> Built:
     """Open a dataset that butfor built."""
-    formats = {"carve": tables.FORMAT, "cake": cake.FORMAT, "features": features.FORMAT}
-    settings, _ = read_manifest(Path(folder), formats)
-    kinds: dict[str, type[Carve | Cake | Features]]
-    kinds = {"carve": Carve, "cake": Cake, "features": Features}
-    return kinds[settings["dataset"]](Path(folder))
+    settings, _ = read_manifest(Path(folder), {name: number for name, (number, _) in KINDS.items()})
+    return KINDS[settings["dataset"]][1](Path(folder))

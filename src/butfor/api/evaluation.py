@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from butfor.api.epic import evaluate_epic
+from butfor.api.mecd import evaluate_mecd
 from butfor.api.quizzes import COLUMNS, evaluate_answers
 from butfor.api.rankers import evaluate_carve
 from butfor.core.errors import InputError, check_choice
@@ -18,8 +20,11 @@ from butfor.files.paths import check_new
 from butfor.rankers.choice import Named
 from butfor.rankers.predictions import WRITTEN
 
-BENCHMARKS: dict[str, Callable[..., Evaluation]] = {"carve": evaluate_carve} | {
-    name: partial(evaluate_answers, name) for name in COLUMNS
+BENCHMARKS: dict[str, Callable[..., Evaluation]] = {
+    "carve": evaluate_carve,
+    "epic-ar": evaluate_epic,
+    "mecd": evaluate_mecd,
+    **{name: partial(evaluate_answers, name) for name in COLUMNS},
 }
 
 

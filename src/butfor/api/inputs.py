@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -17,8 +18,8 @@ from butfor.causes.observation import observe
 from butfor.causes.timeline import Cast
 from butfor.core.answers import SeenObject
 from butfor.core.colours import colour_name
-from butfor.core.errors import CannotTellError, InputError
-from butfor.core.events import Event
+from butfor.core.errors import CannotTellError, InputError, NoObjectsError
+from butfor.core.events import Event, Timeline
 from butfor.core.things import Patch, Zone
 from butfor.core.tracks import Tracks
 from butfor.physics.engine import simulate
@@ -27,18 +28,34 @@ from butfor.twin.twin import Twin
 
 Source = str | os.PathLike[str] | Scene | Tracks
 Zones = Mapping[str, Sequence[float]] | Iterable[Zone | str] | str | None
+Columns = Mapping[str, str] | Iterable[str] | str | None
+LOGS = (".json", ".jsonl", ".ndjson", ".srt", ".vtt", ".eaf")
 TABLES = (".csv", ".tsv", ".txt", ".tab", ".dat", ".mot")
 
 
 class Clip:
-    """A video, table of tracks or scene. Pass it to ``why`` and the others to read it only once."""
+    """A video, table of tracks, scene or log. Pass it to ``why`` and the others to read it once."""
 
     episode: Episode | None = None
     """None when the input cannot be followed."""
     problem: str | None = None
     """Why it cannot be followed, or why no twin fits."""
+    log: Timeline | None = None
+    """The events of a log."""
+    is_everyday = False
+    """Whether it is a video with nothing to replay, and no zone says that it should have."""
 
-    def __init__(self, source: Source, zones: Zones = None, fps: float | None = None) -> None:
+    def __init__(
+        self,
+        source: Source,
+        zones: Zones = None,
+        fps: float | None = None,
+        *,
+        video: str | os.PathLike[str] | None = None,
+        columns: Columns = None,
+    ) -> None:
+        """``video`` picks one from a log of several. ``columns`` maps start, end, duration, text or
+        video to a log's own headers."""
         self.notes: list[str] = []
         self.tracks: Tracks | None = None
         self.ensemble: Ensemble | None = None
@@ -46,40 +63,69 @@ class Clip:
         self.video: Path | None = None
         if fps is not None and not 0 < fps < math.inf:
             raise InputError(f"fps must be above 0, not {fps}")
+        listed = _zones(zones)
         try:
-            self._read(source, _zones(zones), fps)
+            self._read(source, listed, fps, os.fspath(video) if video else None, _columns(columns))
         except CannotTellError as error:
             self.problem = str(error)
+            self.is_everyday = isinstance(error, NoObjectsError) and not listed
+        if self.log and listed:
+            raise InputError(f"{source}: is an event log, which has no places for a zone")
+        if (video or columns) and not self.log:
+            raise InputError("video and columns apply only to an event log")
 
-    def _read(self, source: Source, zones: list[Zone], fps: float | None) -> None:
+    def _read(
+        self,
+        source: Source,
+        zones: list[Zone],
+        fps: float | None,
+        video: str | None,
+        columns: dict[str, str],
+    ) -> None:
         # Each reader's libraries load only when it is needed: they are a large share of a short
         # run.
         path = None if isinstance(source, Scene | Tracks) else Path(source)
         kind = path.suffix.lower() if path else ""
         if fps and kind not in TABLES:
-            raise InputError(
-                "fps applies only to a table of tracks; other inputs carry their own times"
-            )
+            raise InputError("fps applies only to a table; other inputs carry their own times")
         if isinstance(source, Scene):
             self._simulate(source, zones)
         elif isinstance(source, Tracks):
             self._observe(source, None, zones)
-        elif kind == ".json":
+        elif kind == ".json" and _is_scene(Path(source)):
             from butfor.physics.scene_file import read_scene
 
             self._simulate(read_scene(Path(source)), zones)
-        elif kind in TABLES:
-            from butfor.files.track_tables import read_tracks
+        elif kind in LOGS or (kind in TABLES and (columns or video)):
+            from butfor.files.logs import read_log
 
-            tracks, self.notes = read_tracks(Path(source), fps)
-            self._observe(tracks, None, zones)
+            self.log = read_log(Path(source), video, fps, columns)
+        elif kind in TABLES:
+            self._table(Path(source), zones, fps)
         else:
             from butfor.vision.watch import open_video, watch
 
-            video = open_video(Path(source))
-            self.video = video.path
-            self._check(zones, video.size)
-            self._observe(*watch(video), zones)
+            opened = open_video(Path(source))
+            self.video = opened.path
+            self._check(zones, opened.size)
+            self._observe(*watch(opened), zones)
+
+    def _table(self, path: Path, zones: list[Zone], fps: float | None) -> None:
+        from butfor.files.tables import NoHeaderError
+        from butfor.files.track_tables import read_tracks
+
+        try:
+            tracks, self.notes = read_tracks(path, fps)
+        except NoHeaderError as as_tracks:
+            from butfor.files.logs import read_log
+
+            try:
+                self.log = read_log(path, None, fps)
+            except NoHeaderError:
+                advice = "an event log needs start and text, or names as in --column start=Onset"
+                raise InputError(f"{as_tracks}; {advice}") from None
+        else:
+            self._observe(tracks, None, zones)
 
     def _check(self, zones: list[Zone], size: tuple[float, float]) -> None:
         for zone in zones:
@@ -141,6 +187,28 @@ class Clip:
             tuple(map(event, sorted(oddities, key=lambda o: o.time))),
         )
 
+    def story(self) -> Timeline:
+        """A log's events, or an everyday video's captions, which are made when first asked for."""
+        return self.log or self._captions
+
+    @cached_property
+    def _captions(self) -> Timeline:
+        if not (self.is_everyday and self.video):
+            return ()
+        from butfor.api.logs import captioned
+
+        try:
+            found = captioned(self.video)
+        except InputError as error:
+            self.problem = f"{self.problem}. Its events could be judged from captions, but {error}"
+            return ()
+        self.notes += [
+            f"nothing can be replayed: {self.problem}",
+            "a small model captioned single frames, and may have missed or misread things; "
+            "`butfor events --out FILE.csv` lets you correct them",
+        ]
+        return found
+
     @cached_property
     def objects(self) -> tuple[SeenObject, ...]:
         tracks, found = self.tracks, []
@@ -166,6 +234,26 @@ class Clip:
                 )
             )
         return tuple(found)
+
+
+def _is_scene(path: Path) -> bool:
+    """Whatever is plainly no log counts, so that a faulty scene is told its fault."""
+    from butfor.files.text import read_text
+
+    text = read_text(path)
+    told = r'(?i)"(?:text|sentences?|captions?|description|narration|event|action|label)"\s*:'
+    return '"butfor_scene"' in text or not re.search(told, text)
+
+
+def _columns(columns: Columns) -> dict[str, str]:
+    if isinstance(columns, Mapping):
+        return dict(columns)
+    pairs = [
+        each.partition("=") for each in ([columns] if isinstance(columns, str) else columns or ())
+    ]
+    if not all(map(all, pairs)):
+        raise InputError("name a column as in start=Onset, or text=What happened")
+    return {role.strip().lower(): name for role, _, name in pairs}
 
 
 def _zones(zones: Zones) -> list[Zone]:

@@ -153,7 +153,7 @@ def train_answerer(
     quizzes, notes = with_footage(quizzes, footage, features or captions)
     training, held_out = divided(quizzes, fraction, schedule.seed)
     data = {"questions": len(training), "sha256": digest(training + held_out, footage.captions)}
-    with optional_imports():
+    with optional_imports("language"):
         from butfor.videoqa import learned
     checkpoint = learned.train_answerer(
         design, schedule, training, held_out, footage, {"data": data}, out, device, progress

@@ -108,10 +108,10 @@ def parse_target(target: str | int, episode: Episode) -> Target:
     """An event's id, ``@TIME``, or words."""
     text, timeline = " ".join(str(target).split()), episode.timeline
     within(len(text), LONGEST_TARGET, "characters", "target")
-    if number := re.fullmatch(r"(?:#|event )?([0-9]{1,9})", text, re.IGNORECASE):
-        found = [event for event in timeline if event.id == int(number[1])]
-    elif text.startswith("@") or re.fullmatch(r"[0-9:]*[.:][0-9]+ ?s?", text):
-        found = _events_at(text, episode)
+    if (id := id_in(text)) is not None:
+        found = [event for event in timeline if event.id == id]
+    elif (time := time_in(text)) is not None:
+        found = _events_at(time, episode)
     elif sentence := _VERBS.fullmatch(_plainly(text)):
         return _of_words(sentence, episode)
     else:
@@ -138,11 +138,21 @@ def _plainly(text: str) -> str:
     return text
 
 
-def _events_at(text: str, episode: Episode) -> list[Event]:
+def id_in(text: str) -> int | None:
+    number = re.fullmatch(r"(?:#|event )?([0-9]{1,9})", text, re.IGNORECASE)
+    return int(number[1]) if number else None
+
+
+def time_in(text: str) -> float | None:
+    if not (text.startswith("@") or re.fullmatch(r"[0-9:]*[.:][0-9]+ ?s?", text)):
+        return None
     try:
-        time = parse_seconds(text.removeprefix("@"))
+        return parse_seconds(text.removeprefix("@"))
     except ValueError:
         raise InputError(f"target {text!r} is not a time, as in @4.2") from None
+
+
+def _events_at(time: float, episode: Episode) -> list[Event]:
     nearest = min((abs(event.start - time) for event in episode.timeline), default=0.0)
     return [
         e for e in episode.timeline if abs(e.start - time) <= min(nearest + AT_ONCE, NEAR_IN_TIME)

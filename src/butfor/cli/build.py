@@ -5,7 +5,16 @@ from __future__ import annotations
 from argparse import SUPPRESS, ArgumentParser, Namespace
 
 import butfor
-from butfor.cli.options import add_device, add_folder, add_json, add_server, add_workers, given
+from butfor.cli.options import (
+    add_backbone,
+    add_device,
+    add_folder,
+    add_json,
+    add_server,
+    add_visual,
+    add_workers,
+    given,
+)
 
 SUMMARY = "build a dataset, or resume building it"
 
@@ -15,6 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     for name, summary, add_own in (
         ("carve", "videos of 2-D physics, with each event's trigger", _add_carve),
         ("cake", "causal questions, which a language model makes of captions", _add_cake),
+        ("epic-ar", "kitchen actions, each with its trigger by an anticipation model", _add_epic),
         ("features", "appearance and motion features of a folder of videos", _add_features),
     ):
         dataset = datasets.add_parser(name, help=summary, description=summary)
@@ -101,6 +111,22 @@ def _add_carve(parser: ArgumentParser) -> None:
     add_workers(parser)
 
 
+def _add_epic(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("annotations", metavar="ANNOTATIONS", help="EPIC-KITCHENS' CSV file, or its folder")
+    add(
+        "--oracle",
+        metavar="DIR|FILE.py:FUNCTION",
+        action="append",
+        help="from `butfor train oracle`, or your own; repeatable (default: train two, on halves)",
+    )
+    add("--preset", choices=["default", "paper"], help="paper keeps 1,000 and 259 pairs")
+    add("--seed", metavar="N", type=int, help="decides the splits (default: 0)")
+    add_visual(parser)
+    add_backbone(parser)
+    add_device(parser)
+
+
 def _add_features(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("videos", metavar="VIDEOS", help="a folder; each file's name is its video's id")
@@ -111,7 +137,9 @@ def _add_features(parser: ArgumentParser) -> None:
     add_device(parser)
 
 
-def run(options: Namespace) -> butfor.Carve | butfor.Cake | butfor.Features:
+def run(options: Namespace) -> butfor.Carve | butfor.Cake | butfor.Features | butfor.EpicAr:
+    if options.dataset == "epic-ar":
+        return butfor.build_epic_ar(**given(options), progress=True)
     if options.dataset == "features":
         return butfor.build_features(**given(options), progress=True)
     if options.dataset == "cake":

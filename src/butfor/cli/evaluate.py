@@ -11,6 +11,7 @@ from butfor.cli.options import (
     RANKER,
     add_answering,
     add_device,
+    add_inputs,
     add_view,
     given,
 )
@@ -20,23 +21,35 @@ SUMMARY = "score a model on a benchmark, beside rules that learn nothing"
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("benchmark", choices=["carve", "nextqa", "causal-vidqa"])
-    add("data", metavar="DATA", help="the dataset's folder, or NExT-QA's CSV file")
+    add("benchmark", choices=["carve", "epic-ar", "mecd", "nextqa", "causal-vidqa"])
+    add("data", metavar="DATA", help="the dataset's folder, or MECD's or NExT-QA's file")
     add(
         "--model",
         metavar="DIR|NAME",
-        help=f"for carve, {RANKER} (the default); for questions, {ANSWERER}",
+        help=(
+            f"for carve, {RANKER} (the default); for epic-ar, also previous-event, best-position "
+            "or a language model; for mecd, text (the default), words, position, never, always "
+            f"or last-two; for questions, {ANSWERER}"
+        ),
     )
     add("--predictions", metavar="FILE", help="another model's, to score in its place")
     add(
         "--out",
         metavar="FILE",
-        help="write the predictions: .csv or .parquet for carve, the official .json for questions",
+        help="write the predictions: .csv or .parquet for events, the official .json for questions",
     )
     add_device(parser)
     carve = parser.add_argument_group("carve")
     carve.add_argument("--split", choices=["train", "validation", "test"], help="default: test")
     add_view(carve, "as the checkpoint was trained, or ")
+    epic = parser.add_argument_group(
+        "epic-ar, which also takes --split, --limit, --server and --videos"
+    )
+    add_inputs(epic)
+    epic.add_argument("--shots", metavar="N", type=int, help="examples for a language model")
+    parser.add_argument_group("mecd").add_argument(
+        "--folds", metavar="N", type=int, help="refit the weights, and cross-validate by video"
+    )
     questions = parser.add_argument_group("nextqa and causal-vidqa")
     add = questions.add_argument
     add_answering(questions)

@@ -5,14 +5,25 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 import butfor
-from butfor.cli.options import add_input
+from butfor.cli.options import add_input, add_log
 
 SUMMARY = "list the objects and what happens to them"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_input(parser)
+    add_log(parser)
+    parser.add_argument(
+        "--out", metavar="FILE", help="write the events as a log: .csv, .json or .vtt"
+    )
 
 
 def run(options: Namespace) -> butfor.Happenings:
-    return butfor.events(options.input, zones=options.zone, fps=options.fps)
+    return butfor.events(
+        options.input,
+        zones=options.zone,
+        fps=options.fps,
+        video=options.video,
+        columns=options.column,
+        out=options.out,
+    )

@@ -4,6 +4,8 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import io
 import json
 import os
@@ -50,6 +52,9 @@ def main(arguments: list[str] | None = None) -> int:
         command.set_defaults(run=module.run)
     # Every matrix here is tiny, and idle BLAS threads would take a core from the decoder.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Loading PyTorch makes a million objects, which the collector would visit again and again.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

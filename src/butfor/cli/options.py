@@ -5,7 +5,7 @@ from typing import Any
 
 TARGET = (
     "an event's id (7), a time (@4.2), or words ('black enters gate', 'green hits blue', "
-    "'red moves')"
+    "'red moves', part of a logged event's text)"
 )
 RANKER = (
     "a checkpoint's folder, your own FILE.py:FUNCTION, or a rule: random, first-collision, "
@@ -29,7 +29,10 @@ def add_input(parser: ArgumentParser) -> None:
     parser.add_argument(
         "input",
         metavar="INPUT",
-        help="a video, a table of tracks (.csv, .tsv, .txt) or a scene file (.json)",
+        help=(
+            "a video, a table of tracks (.csv, .tsv, .txt), a scene file (.json), or an event log "
+            "(a table, .json, .srt, .vtt, .eaf)"
+        ),
     )
     parser.add_argument(
         "--zone",
@@ -38,6 +41,16 @@ def add_input(parser: ArgumentParser) -> None:
         help="a rectangle in pixels, origin top left, that objects can enter; repeatable",
     )
     parser.add_argument("--fps", type=float, help="frames a second, for a table that counts frames")
+
+
+def add_log(parser: ArgumentParser) -> None:
+    parser.add_argument("--video", metavar="ID", help="which one, in a log of several videos")
+    parser.add_argument(
+        "--column",
+        metavar="ROLE=HEADER",
+        action="append",
+        help="a log's own header for start, end, duration, text or video; repeatable",
+    )
 
 
 def add_view(parser: _ActionsContainer, first: str = "") -> None:
@@ -85,18 +98,37 @@ def add_training(parser: ArgumentParser) -> None:
         ("weight-decay", float, "AdamW's"),
     ):
         add(f"--{name}", metavar="N" if kind is int else "X", type=kind, help=meaning)
-    add(
-        "--backbone",
-        metavar="NAME",
-        help="describe events by pixels, with this hub model or folder",
-    )
-    add("--pixels", metavar="N", type=int, help="the side of the backbone's frames")
+    add_backbone(parser)
     add(
         "--precision",
         choices=["auto", "full", "mixed"],
         help="default: mixed on a GPU, and for a student wherever it is faster",
     )
     add_device(parser)
+
+
+def add_backbone(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--backbone",
+        metavar="NAME",
+        help="describe events by pixels, with this hub model or folder",
+    )
+    add("--pixels", metavar="N", type=int, help="the side of the backbone's frames")
+
+
+def add_visual(parser: _ActionsContainer) -> None:
+    parser.add_argument(
+        "--visual", metavar="FILE|DIR", help="an .npz of the segments' features, or the videos"
+    )
+
+
+def add_inputs(parser: _ActionsContainer) -> None:
+    parser.add_argument(
+        "--inputs",
+        choices=["label", "visual", "both"],
+        help="what describes an event (default: label)",
+    )
 
 
 def add_folder(parser: ArgumentParser) -> None:

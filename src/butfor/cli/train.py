@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 import butfor
-from butfor.cli.options import FEATURES, add_training, add_view, given
+from butfor.cli.options import FEATURES, add_inputs, add_training, add_view, add_visual, given
 
 SUMMARY = "train a network, or resume training it"
 
@@ -16,8 +16,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         "model",
         metavar="MODEL",
         help=(
-            "ripple (the strongest), cern, node, lstm, bilstm or transformer, which guess "
-            "triggers; hga, comem or bert, which answer questions; or intention, a student for "
+            "ripple (the strongest on carve), echo (on epic-ar), cern, node, lstm, bilstm or "
+            "transformer, which guess "
+            "triggers; text, the ranker for logs; oracle, for `build epic-ar`; hga, comem or "
+            "bert, which answer "
+            "questions; or intention, a student for "
             "`build cake`"
         ),
     )
@@ -28,7 +31,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         nargs="+",
         action="extend",
         help=(
-            "a dataset from `butfor build`; for questions, one or more, and also NExT-QA's CSV "
+            "a dataset from `butfor build`; for oracle, annotations; for questions, one or "
+            "more, and also NExT-QA's CSV "
             "or Causal-VidQA's folder"
         ),
     )
@@ -46,6 +50,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add("--finetune", action="store_true", default=None, help="train the backbone too")
     add("--base", metavar="NAME", help="the T5 that intention starts from (default: flan-t5-base)")
+    epic = parser.add_argument_group("epic-ar and oracle")
+    add_inputs(epic)
+    add_visual(epic)
+    epic.add_argument(
+        "--masking", metavar="X", type=float, help="of the events that an oracle sees"
+    )
     add = parser.add_argument_group("hga, comem and bert").add_argument
     add("--captions", metavar="FILE", help="the videos in words; a generated set has its own")
     add("--features", metavar="DIR|FILE", help=FEATURES)
@@ -55,5 +65,5 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--joint", action="store_true", default=None, help="encode question and option together")
 
 
-def run(options: Namespace) -> butfor.Checkpoint:
+def run(options: Namespace) -> butfor.Checkpoint | butfor.TextWeights:
     return butfor.train(**given(options), progress=True)

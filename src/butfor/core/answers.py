@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from butfor.core.events import Event, Timeline
+from butfor.core.events import LOGGED, Event, Timeline
 
 SCHEMA = 1
 LONGEST_CHAIN = 9  # events shown in text
@@ -58,8 +58,8 @@ class Happenings(Displays):
     def __str__(self) -> str:
         if self.reason:
             return f"Cannot tell: {self.reason}."
-        width = max(len(seen.name) for seen in self.objects)
-        lines = ["Objects"]
+        width = max((len(seen.name) for seen in self.objects), default=0)
+        lines = ["Objects"] if self.objects else []
         for seen in self.objects:
             first, last = (
                 f"{x:g},{y:g}@{t:.2f}"
@@ -85,7 +85,7 @@ class Outcome:
 
     def __str__(self) -> str:
         if self.happened:
-            return f"{_capital(self.text)} at {self.time:.2f} s"
+            return f"{_capital(self.text).rstrip('.')} at {self.time:.2f} s"
         return f"This did not happen: {self.text}"
 
 
@@ -124,6 +124,8 @@ class Explanation(Displays):
     fit: dict[str, Any] | None = None
     """A twin's fitted values and held-out errors."""
     notes: tuple[str, ...] = ()
+    unlikely: dict[int, float] = field(default_factory=dict)
+    """In a log, the other events that were weighed, by id, with the probability of each."""
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -135,6 +137,7 @@ class Explanation(Displays):
             "target": self.target.to_dict(),
             "causes": [cause.to_dict() for cause in self.causes],
             "cleared": [{"object": name, "probability": p} for name, p in self.cleared.items()],
+            "unlikely": [{"trigger": id, "probability": p} for id, p in self.unlikely.items()],
             "events": [event.to_dict() for event in self.events],
             "fit": self.fit,
             "notes": list(self.notes),
@@ -149,6 +152,8 @@ class Explanation(Displays):
                 "No other object made the difference"
                 + (f": {self.reason}." if self.reason else ".")
             )
+        if self.causes and self.events[0].kind == LOGGED:
+            return "\n".join(lines + self._judged())
         if self.causes and not self.tested:
             lines.append(f"This is a guess by {self.method}. Nothing was replayed to test it.")
         for cause in self.causes:
@@ -157,6 +162,17 @@ class Explanation(Displays):
             cleared = (f"{name} ({_percent(1 - p)} sure)" for name, p in self.cleared.items())
             lines.append(f"Not a cause: {', '.join(cleared)}.")
         return "\n".join(lines)
+
+    def _judged(self) -> list[str]:
+        lines = [f"These are judgements from the text, not tested causes (method: {self.method})."]
+        likely = {cause.trigger or 0: cause.probability for cause in self.causes}
+        title = "Likely causes:" if max(likely.values()) >= 0.5 else "The likeliest, if unsure:"
+        for heading, shares in ((title, likely), ("Less likely:", self.unlikely)):
+            shown = list(shares.items())[:LONGEST_CHAIN]
+            lines += [heading] * bool(shown)
+            lines += [f"  {_percent(p):>3}  event {id}, {self.events[id - 1]}" for id, p in shown]
+            lines += [f"  ... {len(shares) - len(shown)} more"] * (len(shares) > len(shown))
+        return lines
 
     def _cause_lines(self, cause: Cause) -> list[str]:
         who, sure = (

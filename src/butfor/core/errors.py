@@ -24,6 +24,10 @@ class CannotTellError(Exception):
     """Good input that supports no answer. The API turns it into a ``cannot-tell`` verdict."""
 
 
+class NoObjectsError(CannotTellError):
+    """An everyday video, with no rigid objects before a still background. Captions may do."""
+
+
 def check_choice(what: str, value: object, options: Collection[str]) -> None:
     if value not in options:
         raise InputError(f"{what} {value!r} is not one of: {', '.join(options)}")

@@ -7,6 +7,7 @@ from typing import Any
 
 CONTACTS = ("collision", "slide", "rest")
 ODDITIES = ("swerve", "jump", "appear", "vanish")
+LOGGED = "logged"  # an event in words, which its ``main`` holds
 _WORDING = {
     "collision": "{} hits {}",
     "slide": "{} slides along {}",
@@ -17,6 +18,7 @@ _WORDING = {
     "jump": "{} jumps, and no contact explains it",
     "appear": "{} appears from nowhere",
     "vanish": "{} vanishes",
+    LOGGED: "{}",
 }
 
 
@@ -57,20 +59,25 @@ class Event:
         return (self.kind, self.main, self.partner or "")
 
     def to_dict(self) -> dict[str, Any]:
+        placed = self.kind != LOGGED
         return {
             "id": self.id,
             "start": round(self.start, 3),
             "end": round(self.end, 3),
             "kind": self.kind,
-            "main": self.main,
+            "main": self.main if placed else None,
             "partner": self.partner,
             "text": self.text,
-            "at": [round(value, 2) for value in self.at],
+            "at": [round(value, 2) for value in self.at] if placed else None,
             "prevented": self.prevented,
         }
 
     def __str__(self) -> str:
         return f"{self.start:5.2f} s  {self.text}" + (" (prevented)" if self.prevented else "")
+
+
+def logged(id: int, start: float, end: float, text: str) -> Event:
+    return Event(id, start, end, LOGGED, text, None, (0, 0), end)
 
 
 Timeline = tuple[Event, ...]

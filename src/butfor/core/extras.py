@@ -6,13 +6,15 @@ from contextlib import contextmanager
 from butfor.core.errors import InputError
 
 EXTRAS = dict.fromkeys(("torch", "safetensors"), "learn") | dict.fromkeys(
-    ("transformers", "PIL", "openai", "lemminflect", "pysubs2", "sklearn", "h5py"), "language"
+    ("transformers", "PIL", "openai", "lemminflect", "sklearn", "h5py"), "language"
 )
 
 
 @contextmanager
-def optional_imports() -> Iterator[None]:
-    """Around imports that need an extra: a missing one becomes a line that says what to install."""
+def optional_imports(extra: str | None = None) -> Iterator[None]:
+    """Around imports that need an extra: a missing one becomes a line that says what to install.
+
+    ``extra`` is the one that the feature needs, where the first missing library is in a smaller."""
     try:
         yield
     except ModuleNotFoundError as error:
@@ -20,5 +22,5 @@ def optional_imports() -> Iterator[None]:
             raise
         raise InputError(
             f"this needs {error.name}; in butfor's folder, run: pip install "
-            f"'.[{EXTRAS[error.name]}]'"
+            f"'.[{extra or EXTRAS[error.name]}]'"
         ) from None

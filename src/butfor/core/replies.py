@@ -26,7 +26,7 @@ class Answer(Displays):
     answer: str | None = None
     option: int | None = None
     probabilities: tuple[float, ...] | None = None
-    """One for each option, from the default judge alone."""
+    """One for each option, from the default judge on your own captions."""
     reason: str | None = None
     """Why there is no answer."""
     notes: tuple[str, ...] = ()

@@ -39,7 +39,7 @@ SCHEMA = pa.schema(
 
 @cache  # a worker keeps its backbones from one shard to the next
 def extractor(appearance: str, motion: str, pixels: int | None, device: str | None) -> Extractor:
-    with optional_imports():
+    with optional_imports("language"):
         from butfor.vision.streams import Extractor
     return Extractor(appearance, motion, pixels, device)
 
@@ -144,7 +144,7 @@ def read_features(path: Path, videos: Collection[str]) -> Footage:
 
 def _published(path: Path, videos: Collection[str]) -> Footage:
     """``feat`` is (videos, segments, width), whose first half is appearance; ``ids`` names them."""
-    with optional_imports():
+    with optional_imports("language"):
         import h5py
     found: dict[str, Streams] = {}
     try:

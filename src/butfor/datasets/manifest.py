@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
 from butfor.core.answers import SCHEMA, Displays
-from butfor.core.errors import InputError
+from butfor.core.errors import InputError, check_choice
 from butfor.files.text import read_text
 from butfor.jobs.folders import started_with
 
@@ -55,3 +59,32 @@ class Dataset(Displays):
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({str(self.folder)!r})"
+
+
+class Tables(Dataset):
+    """One whose tables are each a Parquet file."""
+
+    def __init__(
+        self,
+        folder: Path,
+        kind: str,
+        version: int,
+        schemas: Mapping[str, pa.Schema],
+        splits: Sequence[str],
+    ) -> None:
+        super().__init__(folder, kind, version)
+        self.schemas, self.splits = schemas, splits
+
+    def table(self, name: str, *, split: str | None = None) -> pa.Table:
+        check_choice("table", name, self.schemas)
+        if split is not None:
+            check_choice("split", split, self.splits)
+            if "split" not in self.schemas[name].names:
+                raise InputError(f"the table {name} has no splits")
+        try:
+            table = pq.read_table(self.folder / f"{name}.parquet", schema=self.schemas[name])
+        except (OSError, pa.ArrowException):
+            raise InputError(
+                f"{self.folder / name}.parquet: is missing or damaged; repeat the build's command"
+            ) from None
+        return table.filter(pc.field("split") == split) if split else table

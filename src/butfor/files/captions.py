@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from butfor.core.errors import InputError
-from butfor.core.extras import optional_imports
 from butfor.core.limits import MAX_CAPTION, MAX_CAPTIONS, within
 from butfor.core.times import parse_seconds
 from butfor.files.tables import read_table, roles_of
@@ -32,10 +31,14 @@ ROLES = {
     "start": ("start", "starttime", "starttimestamp", "begin", "from"),
     "end": ("end", "endtime", "stop", "stoptime", "stoptimestamp", "endtimestamp", "to"),
 }
-_LISTS = {**ROLES, "text": (*ROLES["text"], "captions")}  # in JSON, where no title can be mistaken
+_LISTS = {
+    **ROLES,
+    "text": (*ROLES["text"], "captions", "event", "action", "label"),
+}  # in JSON, where no title can be mistaken
 
 
-_HOLDERS = ("sentences", "annotations", "segments", "data")  # of the list, as in MSR-VTT
+_TURN = re.compile(r"^(?:>+ *|-+ *(?![\d.]))")  # marks a new speaker
+_HOLDERS = ("sentences", "annotations", "segments", "events", "data")  # of the list, as in MSR-VTT
 
 
 class Caption(NamedTuple):
@@ -47,20 +50,9 @@ class Caption(NamedTuple):
 
 def read_captions(path: Path) -> list[Caption]:
     """In the file's order. Where it names no video, its own name stands for one."""
-    readers = {
-        ".json": _json,
-        ".jsonl": _json_lines,
-        ".ndjson": _json_lines,
-        ".csv": _table,
-        ".tsv": _table,
-        ".srt": _subtitles,
-        ".vtt": _subtitles,
-        ".txt": _lines,
-        "": _lines,
-    }
-    if (reader := readers.get(path.suffix.lower())) is None:
+    if (reader := READERS.get(path.suffix.lower())) is None:
         raise InputError(
-            f"{path}: a file of captions must end in {', '.join(filter(None, readers))}"
+            f"{path}: a file of captions must end in {', '.join(filter(None, READERS))}"
         )
     captions: list[Caption] = []
     for video, text, start, end in reader(path):
@@ -91,8 +83,8 @@ def _lines(path: Path) -> Iterator[Caption]:
 
 
 def _subtitles(path: Path) -> Iterator[Caption]:
-    with optional_imports():
-        import pysubs2
+    import pysubs2  # it is slow to load, and few files need it
+
     text, form = "\n".join(read_text(path).splitlines()), path.suffix.lower()[1:]
     rolling = 0
     if form == "vtt":  # pysubs2 would take notes, the names of cues and words' times for text
@@ -101,7 +93,7 @@ def _subtitles(path: Path) -> Iterator[Caption]:
         )
     shown: list[str] = []
     for cue in pysubs2.SSAFile.from_string(text, form):
-        lines = [one_line(line).lstrip(">- ") for line in html.unescape(cue.plaintext).splitlines()]
+        lines = [_TURN.sub("", one_line(n)) for n in html.unescape(cue.plaintext).splitlines()]
         # Automatic captions, which time each word, repeat a line as it scrolls up.
         fresh, shown = [line for line in lines if not (rolling and line in shown)], lines or shown
         yield Caption("", " ".join(fresh), cue.start / 1000, cue.end / 1000)
@@ -156,6 +148,10 @@ def _entry(entry: Any, video: str, where: str) -> Iterator[Caption]:
     entry = entry if isinstance(entry, Mapping) else {"caption": entry}
     values = list(entry.values())
     found = {role: values[at] for role, at in roles_of(list(entry), _LISTS).items()}
+    if "text" not in found and values and all(isinstance(each, Mapping) for each in values):
+        for name, inner in entry.items():  # as in MECD, a list of objects with one video each
+            yield from _entry(inner, name, where)
+        return
     if "text" not in found:
         raise InputError(
             f"{where}: has no caption, sentence or text; its keys are {list(entry)[:8]}"
@@ -180,3 +176,16 @@ def _entry(entry: Any, video: str, where: str) -> Iterator[Caption]:
 
 def _time(given: object) -> float | None:
     return None if str(given).lower() in ("none", "nan", "") else parse_seconds(str(given))
+
+
+READERS = {
+    ".json": _json,
+    ".jsonl": _json_lines,
+    ".ndjson": _json_lines,
+    ".csv": _table,
+    ".tsv": _table,
+    ".srt": _subtitles,
+    ".vtt": _subtitles,
+    ".txt": _lines,
+    "": _lines,
+}

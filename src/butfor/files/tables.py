@@ -23,6 +23,10 @@ _UNIT = re.compile(r"(.*?)\s*[(\[](.*)[)\]]")
 _GROUPED = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
 
+class NoHeaderError(InputError):
+    """The file may be a table of another kind."""
+
+
 @dataclass(frozen=True)
 class Table:
     path: Path
@@ -32,7 +36,9 @@ class Table:
     """Each role's header as it was written, in lower case; empty if the file has none."""
     lines: list[int]
 
-    def numbers(self, role: str, parse: Callable[[str], float] = float) -> Floats:
+    def numbers(
+        self, role: str, parse: Callable[[str], float] = float, what: str = "a number"
+    ) -> Floats:
         """A column as numbers, NaN where it is blank. A decimal comma is as good as a point."""
         cells = self.columns[role]
         try:
@@ -62,7 +68,7 @@ class Table:
                 except ValueError:
                     values[row] = np.inf
                 if np.isinf(values[row]):
-                    raise self.error(row, f"{role} {cell[:40]!r} is not a number")
+                    raise self.error(row, f"{role} {cell[:40]!r} is not {what}")
         return values
 
     def error(self, row: int, problem: str) -> InputError:
@@ -104,7 +110,7 @@ def read_table(
         key=lambda line: len(re.split("[,;\t|]", line)),
         default=None,
     )
-    raise InputError(
+    raise NoHeaderError(
         f"{path}: needs {wanted}; "
         + (f"its columns are {first[:120]!r}" if first else "it has no header")
     )
@@ -120,8 +126,12 @@ def _rows(path: Path, lines: list[str], separator: str) -> Iterator[tuple[int, l
         raise InputError(f"{path}, line {reader.line_num}: {error}") from None
 
 
+def plain_name(header: str) -> str:
+    return re.sub(r"[\W_]", "", _UNIT.sub(r"\1", header).casefold())
+
+
 def roles_of(cells: list[str], roles: Mapping[str, Collection[str]]) -> dict[str, int]:
-    plain = [re.sub(r"[\W_]", "", _UNIT.sub(r"\1", cell).casefold()) for cell in cells]
+    plain = list(map(plain_name, cells))
     found = {}
     for role, names in roles.items():
         if name := next((name for name in names if name in plain), None):
@@ -156,3 +166,8 @@ def _table(
 def as_text(cell: str) -> str:
     """A cell that no spreadsheet takes for a formula."""
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def from_text(cell: str) -> str:
+    """What ``as_text`` was given."""
+    return cell[1:] if cell == as_text(cell[1:]) else cell

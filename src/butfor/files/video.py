@@ -145,6 +145,7 @@ class Video:
             period = float(1 / (stream.guessed_rate or 25))
             last, packets = -period, _whole_packets(container, stream, self.path)
             if upcoming and container.format.name.startswith(TIMED):
+                stream.thread_type = "AUTO"
                 packets = self._needed(packets, stream, upcoming)
             frames = (frame for packet in packets for frame in stream.decode(packet))
             for count, frame in enumerate(frames, 1):

@@ -32,9 +32,8 @@ Tokens = list[int]
 
 
 class Local:
-    def __init__(self, name: str, device: str | None) -> None:
-        self.name, self.device = name, choose_device(device)
-        self.dtype = fastest_type(self.device)
+    def __init__(self, name: str, device: str | None, brief: bool = False) -> None:
+        self.name, self.device, self.brief = name, choose_device(device), brief
         self.identity = {"revision": revision_of(name)}  # a folder is the same by any path
         self.scale = ON_GPU if self.device.type == "cuda" else 1
 
@@ -42,6 +41,13 @@ class Local:
     @cached_property
     def config(self) -> Any:
         return load_part(AutoConfig, self.name)
+
+    @cached_property
+    def dtype(self) -> torch.dtype:
+        """For a ``brief`` use, converting the weights would take longer than it saves."""
+        if self.brief and self.device.type == "cpu" and self.config.dtype in (None, torch.float32):
+            return torch.float32
+        return fastest_type(self.device)
 
     @cached_property
     def tokenizer(self) -> Any:

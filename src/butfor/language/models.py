@@ -26,8 +26,9 @@ class LanguageModel:
         *,
         device: str | None = None,
         concurrency: int = 8,
+        brief: bool = False,
     ) -> None:
-        with optional_imports():
+        with optional_imports("language"):
             if server:
                 from butfor.language.served import Served
 
@@ -35,7 +36,7 @@ class LanguageModel:
             else:
                 from butfor.language.local import Local
 
-                self.backend = Local(name, device)
+                self.backend = Local(name, device, brief)
 
     def generate(
         self, prompts: Sequence[Prompt | str], sampling: Sampling | None = None

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import base64
 import hashlib
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 import torch
 from transformers import AutoModel, AutoModelForImageTextToText, AutoProcessor
@@ -14,6 +16,8 @@ from transformers import AutoModel, AutoModelForImageTextToText, AutoProcessor
 from butfor.core.arrays import Floats, Image
 from butfor.core.errors import InputError
 from butfor.files.cache import cached
+from butfor.language.models import LanguageModel
+from butfor.language.prompts import Sampling
 from butfor.learning.devices import choose_device, fastest_type
 from butfor.learning.pretrained import load_part, load_weights, revision_of
 
@@ -82,6 +86,28 @@ class Describer(_Looker):
             return [" ".join(text.split()).split(". ")[0].rstrip(".").encode() for text in texts]
 
         return [text.decode() for text in self._cached("descriptions", request, pictures, work)]
+
+
+class ServedDescriber:
+    """One on a server, to which the pictures go as JPEG."""
+
+    def __init__(self, name: str, server: str) -> None:
+        self.model = LanguageModel(name, server)
+
+    def describe(self, pictures: Sequence[Image], request: str) -> list[str]:
+        packed = (cv2.imencode(".jpg", picture[..., ::-1])[1].tobytes() for picture in pictures)
+        prompts = [Pictured(request, base64.b64encode(each).decode()) for each in packed]
+        replies = self.model.generate(prompts, Sampling(temperature=0, max_tokens=LONGEST))  # type: ignore[arg-type]
+        return [reply.text for (reply,) in replies]
+
+
+class Pictured(NamedTuple):
+    text: str
+    jpeg: str
+
+    def messages(self) -> list[dict[str, Any]]:
+        picture = {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{self.jpeg}"}}
+        return [{"role": "user", "content": [picture, {"type": "text", "text": self.text}]}]
 
 
 class Matcher(_Looker):

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from transformers.utils import logging
@@ -17,6 +17,9 @@ from butfor.core.errors import InputError
 from butfor.files.paths import replace_file
 from butfor.learning.devices import fastest_type
 from butfor.learning.schedule import Schedule
+
+User = TypeVar("User")
+_RESIDENT: dict[Any, tuple[object, Any]] = {}
 
 
 def load_part(kind: Any, name: str, **options: Any) -> Any:
@@ -33,6 +36,14 @@ def load_weights(
     kind: Any, name: str, device: torch.device, dtype: torch.dtype = torch.float32
 ) -> Any:
     return load_part(kind, name, use_safetensors=True, dtype=dtype).to(device)
+
+
+def resident(user: Callable[..., User], name: str, **options: object) -> User:
+    """The last model of each kind of ``user`` stays loaded, so that a next question is quick."""
+    key = name, revision_of(name), options
+    if _RESIDENT.get(user, (None,))[0] != key:
+        _RESIDENT[user] = key, user(name, **options)
+    return _RESIDENT[user][1]  # type: ignore[no-any-return]
 
 
 def keep_parts(out: Path, *parts: Any) -> None:

@@ -35,15 +35,13 @@ class Choice:
 
     @classmethod
     def of(cls, named: Named) -> Choice:
-        if callable(named):
-            return cls(getattr(named, "__name__", type(named).__name__), own=named)
-        name = os.fspath(named)
-        if isinstance(named, str) and name in RULES:
-            return cls(name)
+        if isinstance(named, str) and named in RULES:
+            return cls(named)
+        if own := own_function(named):
+            return cls(own[0], own=own[1])
+        name = os.fspath(named)  # type: ignore[arg-type]
         if Path(name).is_dir():
             return cls(name, Checkpoint.read(Path(name), KIND))
-        if where := re.fullmatch(r"(.+):([A-Za-z_]\w*)", name):
-            return cls(name, own=_function(*where.groups()))
         if name in MODELS:
             raise InputError(
                 f"{name} has to be trained first, with `butfor train {name}`; then name its folder"
@@ -52,6 +50,16 @@ class Choice:
             f"{name!r} is not a checkpoint's folder, FILE.py:FUNCTION, or one of: "
             f"{', '.join(RULES)}"
         )
+
+    @classmethod
+    def unless_language_model(cls, named: Named) -> Choice | None:
+        """That is a name on the hub, which has a slash, or a folder that transformers wrote."""
+        if not callable(named):
+            name, folder = os.fspath(named), Path(named)
+            on_hub = re.fullmatch(r"\w[\w.-]*/[\w.-]+", name) and not folder.exists()
+            if on_hub or (folder / "config.json").exists():
+                return None
+        return cls.of(named)
 
     @property
     def is_rule(self) -> bool:
@@ -65,6 +73,15 @@ class Choice:
                 from butfor.rankers.learned import load_ranker
             return partial(load_ranker(self.checkpoint, device).rank, progress=progress)
         return rules(spare_main)[self.name]
+
+
+def own_function(named: object) -> tuple[str, Callable[..., Any]] | None:
+    """A function itself, ``FILE.py:FUNCTION`` or ``MODULE:FUNCTION``, with its name."""
+    if callable(named):
+        return getattr(named, "__name__", type(named).__name__), named
+    name = os.fspath(named) if isinstance(named, os.PathLike) else str(named)
+    where = not Path(name).is_dir() and re.fullmatch(r"(.+):([A-Za-z_]\w*)", name)
+    return (name, _function(*where.groups())) if where else None
 
 
 def _function(home: str, name: str) -> Own:

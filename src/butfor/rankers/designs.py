@@ -11,7 +11,7 @@ from butfor.core.errors import InputError, check_choice
 from butfor.files.schemas import Entry
 from butfor.learning.schedule import Schedule, settled
 
-Model = Literal["cern", "ripple", "node", "lstm", "bilstm", "transformer"]
+Model = Literal["cern", "ripple", "echo", "node", "lstm", "bilstm", "transformer"]
 Part = Literal["temporal", "semantic", "penalty", "message-skip", "layer-skip", "timestamps"]
 MODELS: tuple[str, ...] = get_args(Model)
 KIND = "ranker"  # of its checkpoints
@@ -23,6 +23,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "default": {
         "cern": {"layers": 4},
         "ripple": {"width": 64, "epochs": 12, "batch": 256, "rate": 3e-3, "weight_decay": 0.05},
+        "echo": {"width": 48, "epochs": 10, "rate": 3e-3, "dropout": 0.2, "weight_decay": 0.1},
         "node": {},
         "lstm": {},
         "bilstm": {"sample": 4},
@@ -60,7 +61,7 @@ class Design(Entry):
             raise ValueError(f"only cern can do without {min(parts)}")
         if self.model == "ripple" and self.without:
             raise ValueError("ripple needs the timestamps")
-        if self.model in ("node", "ripple") and self.layers != 1:
+        if self.model in ("node", "ripple", "echo") and self.layers != 1:
             raise ValueError(f"{self.model} has no layers to set")
         if {"temporal", "semantic"} <= set(self.without):
             raise ValueError("cern needs either temporal or semantic edges")
@@ -73,10 +74,13 @@ class Design(Entry):
         return self
 
 
-def settle(model: str, preset: str, changes: Mapping[str, Any]) -> tuple[Design, Schedule]:
+def settle(
+    model: str, preset: str, changes: Mapping[str, Any], logs: bool = False
+) -> tuple[Design, Schedule]:
     """A preset's settings for ``model``, with those ``changes`` that are not None."""
     check_choice("preset", preset, PRESETS)
     if model not in PRESETS[preset]:
         raise InputError(f"{model} is not in the paper, so it has no {preset} preset")
     slow = {"epochs": TUNING_EPOCHS} if changes.get("finetune") and preset == "default" else {}
-    return settled(Design, {"model": model, **PRESETS[preset][model], **slow}, changes)
+    shallow = {"layers": 2} if logs and model == "cern" else {}  # as in the paper's Table 3
+    return settled(Design, {"model": model, **PRESETS[preset][model], **slow, **shallow}, changes)

@@ -24,6 +24,7 @@ from butfor.rankers.batches import Batch, Example, padded, plan
 from butfor.rankers.cases import Case
 from butfor.rankers.cern import Cern
 from butfor.rankers.designs import KIND, Design
+from butfor.rankers.echo import Echo
 from butfor.rankers.encoders import BiLstm, Lstm, Network, NodeEmbeddings, Transformer
 from butfor.rankers.metrics import tally
 from butfor.rankers.ripple import Ripple
@@ -31,6 +32,7 @@ from butfor.rankers.ripple import Ripple
 NETWORKS: dict[str, Callable[[Design, int], Network]] = {
     "cern": Cern,
     "ripple": Ripple,
+    "echo": Echo,
     "node": NodeEmbeddings,
     "lstm": Lstm,
     "bilstm": BiLstm,

@@ -33,6 +33,16 @@ def _random(cases: Sequence[Case]) -> list[Floats]:
     return [PICKED * chance.random(case.truth.shape) * case.candidates for case in cases]
 
 
+def evenly(cases: Sequence[Case]) -> list[Floats]:
+    """A tie of all candidates, which scores what a toss does on average."""
+    return [PICKED / 2 * case.candidates for case in cases]
+
+
+def by_position(back: int, cases: Sequence[Case]) -> list[Floats]:
+    """The event that lies ``back`` places before the target."""
+    return _by_picks(lambda case, to: list(case.events[: to.id - 1][-back:][:1]), cases)
+
+
 def _first_collision(case: Case, target: Event) -> list[Event]:
     return next(([event] for event in case.events if event.kind == "collision"), [])
 

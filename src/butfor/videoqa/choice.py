@@ -31,6 +31,8 @@ class Choice:
     server: str | None
     knowledge: str | None
     device: str | None
+    brief: bool
+    """Whether it is for one question."""
 
     @classmethod
     def of(
@@ -39,13 +41,14 @@ class Choice:
         server: str | None = None,
         knowledge: str | os.PathLike[str] | None = None,
         device: str | None = None,
+        brief: bool = False,
     ) -> Choice:
         if server and not model:
             raise InputError("name the server's model with --model")
         if not isinstance(model, str | os.PathLike | None):
             raise InputError("the model must be a name or a folder")
         name, knower = (os.fspath(each) if each else None for each in (model, knowledge))
-        choice = cls(name, server, knower, device)
+        choice = cls(name, server, knower, device, brief)
         if knowledge and not choice.is_judge:
             raise InputError(f"{name} takes no knowledge; only a language model does")
         return choice
@@ -75,22 +78,22 @@ class Choice:
 
     @cached_property
     def judge(self) -> Judge:
-        with optional_imports():
+        with optional_imports("language"):
             from butfor.videoqa.judge import Judge
-        return Judge(self.model, self.server, self.knowledge, self.device)
+        return Judge(self.model, self.server, self.knowledge, self.device, self.brief)
 
     @cached_property
     def matching(self) -> Matching:
         if self.is_judge:
             return self.judge.matching
-        with optional_imports():
+        with optional_imports("language"):
             from butfor.videoqa.matching import Matching
         return Matching(self.device)
 
     @cached_property
     def answerer(self) -> Answerer:
         if self.checkpoint:
-            with optional_imports():
+            with optional_imports("language"):
                 from butfor.videoqa.learned import load_answerer
             scores = load_answerer(self.checkpoint, self.device)
             return Answerer(str(self.model), scores, "features" if self.source else "captions")

@@ -16,12 +16,14 @@ from butfor.files.captions import Caption
 from butfor.jobs.folders import started_with
 from butfor.language.models import LanguageModel
 from butfor.language.prompts import Prompt, Sampling
+from butfor.learning.pretrained import resident
 from butfor.videoqa.matching import Fit, Matching
 from butfor.videoqa.quizzes import Footage, Quiz
 
 JUDGE = "google/flan-t5-large"
-# A conditional logit, fitted to the tuning videos of NExT-QA by benchmarks/qa_weights.py.
-WEIGHTS = {"judgement": 0.5, "match": 6.0, "knowledge": 1.0}
+# A conditional logit, fitted to the tuning videos of NExT-QA by benchmarks/qa_weights.py. The fit
+# gives knowledge next to no weight, so it counts only when a user asks for it.
+WEIGHTS = {"judgement": 0.36, "match": 4.6, "knowledge": 1.0}
 LEAST_SHARE = 1e-3  # a server may give one option all the weight
 GUESSES = Sampling(replies=4, temperature=1.0, top_k=10, max_tokens=16)  # at an intention
 SHOTS = 5
@@ -38,9 +40,14 @@ class Judge:
         server: str | None = None,
         knowledge: str | None = None,
         device: str | None = None,
+        brief: bool = False,
     ) -> None:
         self.name = model or JUDGE
-        self.model = LanguageModel(self.name, server, device=device)
+        self.model = (
+            LanguageModel(self.name, server)
+            if server
+            else resident(LanguageModel, self.name, device=device, brief=brief)
+        )
         self.calibrated = self.name == JUDGE and not server
         self.matching = Matching(device)
         self.knower = LanguageModel(knowledge, device=device) if knowledge else None

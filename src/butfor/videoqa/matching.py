@@ -14,6 +14,7 @@ from butfor.cake.settings import ENCODER
 from butfor.core.arrays import Floats
 from butfor.files.captions import Caption
 from butfor.language.local import Local
+from butfor.learning.pretrained import resident
 from butfor.videoqa.quizzes import Footage, Quiz
 
 MOMENTS = 5  # captions that a judge reads
@@ -27,12 +28,12 @@ class Fit(NamedTuple):
     moments: list[Caption]
     """Those that bear on the question, in the video's order."""
     bearing: float
-    """The question's cosine with the closest caption."""
+    """The highest cosine of the question, or an option, with any caption."""
 
 
 class Matching:
     def __init__(self, device: str | None = None) -> None:
-        self.encoder = Local(ENCODER, device)
+        self.encoder = resident(Local, ENCODER, device=device)
 
     def _read(self, texts: Iterable[str]) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
         """Each text's unit vector, and its words' vectors."""
@@ -70,17 +71,18 @@ class Matching:
                 seen = torch.stack([meanings[text] for text in firsts])  # (captions, width)
                 said = normalize(torch.cat([words[text] for text in firsts]).float())
             bearing = seen @ meanings[quiz.question]
-            worth, fit = bearing, []
+            worth, fit, closest = bearing, [], bearing.max()
             if quiz.options:
                 close = torch.stack([meanings[o] for o in quiz.options]) @ seen.T
                 worth = bearing + OPTIONS_COUNT * close.amax(0)
+                closest = closest.maximum(close.max())
                 for option, whole in zip(quiz.options, close.amax(1), strict=True):
                     own = words[option].float()
                     weights = own.norm(dim=1) ** WORD_POWER
                     parts = (normalize(own) @ said.T).amax(1) @ weights / weights.sum()
                     fit.append(float(whole + parts) / 2)
             moments = [captions[at] for at in _varied(worth, seen)]
-            found.append(Fit(np.array(fit), moments, float(bearing.max())))
+            found.append(Fit(np.array(fit), moments, float(closest)))
         return found
 
 

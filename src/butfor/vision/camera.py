@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from butfor.core.arrays import Image
-from butfor.core.errors import CannotTellError
+from butfor.core.errors import NoObjectsError
 from butfor.vision.blobs import changed, thinned
 from butfor.vision.floor import edge_strength
 from butfor.vision.rims import LEAST_TOLERANCE
@@ -42,9 +42,9 @@ def check_still(seen: Survey) -> None:
     restless = covered > MOST_CHANGE * edges.size or seen.noise > NOISIEST
     on_edges = sorted(np.count_nonzero(mask & edges) for mask in masks)[len(masks) * 3 // 4]
     if (restless or on_edges >= EDGES_CHANGED * edges.sum()) and _shifts(views):
-        raise CannotTellError(CAMERA_MOVES)
+        raise NoObjectsError(CAMERA_MOVES)
     if restless:
-        raise CannotTellError(NOT_RIGID)
+        raise NoObjectsError(NOT_RIGID)
 
 
 def _shifts(views: list[Image]) -> bool:

@@ -13,6 +13,7 @@ from butfor.files.captions import Caption
 from butfor.files.paths import stamp_of
 from butfor.files.video import Video
 from butfor.language.sight import PIXELS, Describer
+from butfor.learning.pretrained import resident
 from butfor.vision.keyframes import stretches_of
 
 DESCRIBER = "HuggingFaceTB/SmolVLM-500M-Instruct"
@@ -32,7 +33,10 @@ class Narrator:
     ) -> None:
         if frames is not None and not 1 <= frames <= MOST_FRAMES:
             raise InputError(f"frames must be from 1 to {MOST_FRAMES}, not {frames}")
-        self.describer, self.frames = Describer(describer or DESCRIBER, device), frames
+        self.describer, self.frames = (
+            resident(Describer, describer or DESCRIBER, device=device),
+            frames,
+        )
 
     def __call__(self, path: Path) -> list[Caption]:
         """A video that was captioned before is not opened again."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -20,6 +20,8 @@ from butfor.learning.pretrained import revision_of
 from butfor.vision.backbones import Backbone
 
 SEGMENTS, FRAMES = 8, 16
+AT_ONCE = 64  # segments
+Spans = Sequence[tuple[float, float]]
 
 
 class Extractor:
@@ -41,27 +43,32 @@ class Extractor:
         loaded = {name: Backbone(name, self.pixels).to(self.device) for name in set(self.names)}
         return [loaded[name] for name in self.names]
 
-    def __call__(self, path: Path) -> tuple[Floats, Floats]:
-        """Each stream as (segments, width), in half precision."""
+    def __call__(self, path: Path, spans: Spans | None = None) -> tuple[Floats, Floats]:
+        """Each stream as (segments, width), in half precision. ``spans`` are segments of your own,
+        from each of which the frames are taken evenly."""
         with bad_video():
-            keys = [[stamp_of(path), stream] for stream in range(2)]
+            keys: list[list[object]] = [[stamp_of(path), spans, stream] for stream in range(2)]
 
         def make(missing: list[list[object]]) -> Iterator[tuple[int, bytes]]:
-            streams = self._streams(path)
+            side = max(backbone.pixels for backbone in self.backbones)
+            with bad_video():
+                video = Video(path, 2 * side**2)
+                times, _ = video.timing()
+            moments = _across(spans) if spans else _even(times)
+            parts = np.array_split(moments, -(-len(moments) // AT_ONCE))
+            streams = list(
+                map(np.concatenate, zip(*(self._streams(video, p) for p in parts), strict=True))
+            )
             return enumerate(streams[keys.index(key)].tobytes() for key in missing)
 
         found = cached("streams", [self.revisions, self.pixels], keys, make)
-        appearance, motion = (np.frombuffer(row, np.float16).reshape(SEGMENTS, -1) for row in found)
+        count = len(spans) if spans else SEGMENTS
+        appearance, motion = (np.frombuffer(row, np.float16).reshape(count, -1) for row in found)
         return appearance, motion
 
     @torch.no_grad()
-    def _streams(self, path: Path) -> list[Floats]:
-        side = max(backbone.pixels for backbone in self.backbones)
-        with bad_video():
-            video = Video(path, 2 * side**2)
-            times, _ = video.timing()
-        firsts = (np.arange(SEGMENTS) + 0.5) * len(times) / SEGMENTS - FRAMES / 2
-        firsts = firsts.clip(0, max(len(times) - FRAMES, 0)).astype(int)
+    def _streams(self, video: Video, moments: Floats) -> list[Floats]:
+        """``moments`` are (segments, 16)."""
         places = [
             np.linspace(0, FRAMES - 1, backbone.frames).round().astype(int)
             if backbone.frames > 1
@@ -70,9 +77,9 @@ class Extractor:
                 self.backbones, ([FRAMES // 2], [0, FRAMES // 2, FRAMES - 1]), strict=True
             )
         ]
-        wanted = (firsts[:, None] + np.concatenate(places)).clip(max=len(times) - 1)
+        wanted = moments[:, np.concatenate(places)]
         with bad_video():
-            frames, shown = video.frames_at(times[wanted.ravel()])
+            frames, shown = video.frames_at(wanted.ravel())
         parts = np.split(shown.reshape(wanted.shape), [len(places[0])], axis=1)
         streams = []
         precision = "mixed" if fastest_type(self.device) == torch.bfloat16 else "full"
@@ -83,6 +90,17 @@ class Extractor:
             with computing_in(precision, self.device):
                 streams.append(backbone(torch.from_numpy(clips)).half().cpu().numpy())
         return streams
+
+
+def _across(spans: Spans) -> Floats:
+    return np.array([np.linspace(start, end, FRAMES) for start, end in spans])
+
+
+def _even(times: Floats) -> Floats:
+    """(8, 16) consecutive frames around the middle of each eighth."""
+    firsts = (np.arange(SEGMENTS) + 0.5) * len(times) / SEGMENTS - FRAMES / 2
+    firsts = firsts.clip(0, max(len(times) - FRAMES, 0)).astype(int)
+    return np.take(times, firsts[:, None] + np.arange(FRAMES), mode="clip")
 
 
 def _square(frame: Image, side: int) -> Image:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from butfor.core.arrays import Flags, Floats, Image, Ints
-from butfor.core.errors import CannotTellError
+from butfor.core.errors import CannotTellError, NoObjectsError
 from butfor.core.limits import MAX_OBJECTS, MAX_SAMPLES
 from butfor.core.shapes import Shape
 from butfor.core.things import Thing, name_things
@@ -41,7 +41,7 @@ def track(frames: Iterable[tuple[float, Image]], backdrop: Backdrop, scale: floa
     trails = link(times, numbers, circles, rims.colours)
     trails = [rows for rows in trails if len(rows) >= min(FEWEST_SIGHTINGS, len(times))]
     if len(trails) > 10 * MAX_OBJECTS:
-        raise CannotTellError(NOT_RIGID)
+        raise NoObjectsError(NOT_RIGID)
     rigid = _rigid_objects(
         stitch(trails, numbers, circles, rims.colours), rims, circles, len(times)
     )
@@ -91,7 +91,7 @@ def _sightings(
         times.append(time)
         found.append(finder.rims(frame, change))
     if covered > len(times):
-        raise CannotTellError(NOT_RIGID)
+        raise NoObjectsError(NOT_RIGID)
     numbers = np.repeat(np.arange(len(times)), [len(rims.seeds) for rims in found])
     rims = joined_rims(found)
     usable = np.flatnonzero((~np.isnan(rims.lengths)).sum(axis=1) >= LEAST_RIM * RAYS)
@@ -132,5 +132,5 @@ def _rigid_objects(
         else:  # what changes in one place, as a caption or a clock does, is in nobody's way
             loose[int(travels)] += len(rows)
     if loose[1] > LOOSE * frames or (loose[0] and not rigid):
-        raise CannotTellError(NOT_RIGID)
+        raise NoObjectsError(NOT_RIGID)
     return rigid

@@ -7,11 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
-from butfor.core.errors import InputError, check_choice
-from butfor.datasets.manifest import Dataset
+from butfor.datasets.manifest import Tables
 
 FORMAT = 1
 SPLITS = ("train", "validation")
@@ -70,22 +67,13 @@ def split_of(video: str) -> str:
     return SPLITS[hashlib.sha256(video.encode()).digest()[0] % HELD_OUT == 0]
 
 
-class Cake(Dataset):
+class Cake(Tables):
     def __init__(self, folder: Path) -> None:
-        super().__init__(folder, "cake", FORMAT)
+        super().__init__(folder, "cake", FORMAT, SCHEMAS, SPLITS)
 
     def table(self, name: str = "questions", *, split: str | None = None) -> pa.Table:
         """``questions``, or ``replies``, which has the dropped ones too."""
-        check_choice("table", name, SCHEMAS)
-        if split is not None:
-            check_choice("split", split, SPLITS)
-        try:
-            table = pq.read_table(self.folder / f"{name}.parquet", schema=SCHEMAS[name])
-        except (OSError, pa.ArrowException):
-            raise InputError(
-                f"{self.folder / name}.parquet: is missing or damaged; repeat the build's command"
-            ) from None
-        return table.filter(pc.field("split") == split) if split else table
+        return super().table(name, split=split)
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -52,7 +52,7 @@ def from_pixels(
         return found
 
     if source is None:
-        with optional_imports():
+        with optional_imports("language"):
             from butfor.vision.narration import Narrator
         return Footage(each(Narrator(describer, frames, device)))
     if source.get("published"):

@@ -1,0 +1,63 @@
+"""Which event of a log a user means."""
+
+from __future__ import annotations
+
+import re
+
+from butfor.causes.targets import LONGEST_TARGET, NEAR_IN_TIME, id_in, time_in
+from butfor.causes.words import choices
+from butfor.core.errors import InputError
+from butfor.core.events import Event, Timeline
+from butfor.core.limits import within
+
+LONGEST_SHOWN = 60  # characters of an event's text among the choices
+
+
+class UnknownEventError(InputError):
+    """The words are in no event's text."""
+
+
+def logged_target(target: str | int, timeline: Timeline) -> Event:
+    """An id, ``@TIME``, or the whole text, a part of it, or its words in any order."""
+    text = " ".join(str(target).split())
+    within(len(text), LONGEST_TARGET, "characters", "target")
+    if (id := id_in(text)) is not None:
+        found = [event for event in timeline if event.id == id]
+    elif (time := time_in(text)) is not None:
+        found = _at(time, timeline)
+    else:
+        found = _by_words(_plain(text), timeline)
+    if len(found) == 1:
+        return found[0]
+    listed = choices(
+        f"{e.id} ({e.text[:LONGEST_SHOWN]} at {e.start:.2f} s)" for e in found or timeline
+    )
+    if found:
+        raise InputError(f"target {text!r} fits several events; choose an id from: {listed}")
+    error = UnknownEventError if id is None and time is None else InputError
+    raise error(f"target {text!r} fits no event; choose an id from: {listed}")
+
+
+def _at(time: float, timeline: Timeline) -> list[Event]:
+    """What starts then; else what is going on; else what starts nearest, if that is near."""
+    nearest = min(abs(event.start - time) for event in timeline)
+    starting = [event for event in timeline if abs(event.start - time) == nearest]
+    going = [event for event in timeline if event.start <= time <= event.end]
+    return starting if nearest < 0.01 else going or starting * (nearest <= NEAR_IN_TIME)
+
+
+def _plain(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))
+
+
+def _by_words(asked: str, timeline: Timeline) -> list[Event]:
+    texts, words = [_plain(event.text) for event in timeline], set(asked.split())
+    for fits in (
+        lambda text: text == asked,
+        lambda text: f" {asked} " in f" {text} ",
+        lambda text: words <= set(text.split()),
+        lambda text: asked in text,
+    ):
+        if asked and (found := [e for e, text in zip(timeline, texts, strict=True) if fits(text)]):
+            return found
+    return []

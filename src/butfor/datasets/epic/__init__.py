@@ -1,0 +1,1 @@
+"""EpicKitchen-AR: triggers of kitchen actions, by a but-for test on an anticipation model."""

@@ -1,0 +1,59 @@
+"""What each segment looks like: from a file of features, or from the videos."""
+
+from __future__ import annotations
+
+import zipfile
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from butfor.core.arrays import Floats
+from butfor.core.errors import InputError
+from butfor.datasets.features import BACKBONE, extractor
+from butfor.files.epic import Segment
+from butfor.files.paths import lasting, open_input
+from butfor.files.video_folders import VideoFolder
+
+
+def visual_features(
+    segments: Sequence[Segment],
+    source: Path,
+    backbone: str | None,
+    pixels: int | None,
+    device: str | None,
+    progress: bool,
+) -> Floats:
+    """(segments, width). From a folder of videos, appearance and motion stand side by side."""
+    if not source.is_dir():
+        return _from_file(segments, source)
+    folder, name = VideoFolder(source), lasting(backbone or BACKBONE)
+    videos = {video: list(run) for video, run in groupby(segments, lambda each: each.video)}
+    paths = {video: path for video in videos if (path := folder.find(video))}
+    if missing := sorted(videos.keys() - paths.keys()):
+        raise InputError(f"{source}: lacks {len(missing):,} of the videos, such as {missing[0]}")
+    look, found = extractor(name, name, pixels, device), []
+    for video, own in tqdm(videos.items(), "videos", disable=None if progress else True):
+        found.append(np.hstack(look(paths[video], [(each.start, each.end) for each in own])))
+    return np.concatenate(found).astype(np.float32)
+
+
+def _from_file(segments: Sequence[Segment], path: Path) -> Floats:
+    try:
+        with open_input(path) as file, np.load(file, allow_pickle=False) as held:
+            ids, features = held["ids"].astype(str).tolist(), held["features"].astype(np.float32)
+        rows = dict(zip(ids, range(len(features)), strict=True))
+        if features.ndim != 2 or not np.isfinite(features).all():
+            raise ValueError(path)
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, OSError, EOFError, zipfile.BadZipFile):
+        raise InputError(
+            f"{path}: must be a folder of videos, or an .npz file with ids, the narration ids as "
+            "text, and features, a row of finite numbers for each"
+        ) from None
+    if missing := [each.id for each in segments if each.id not in rows]:
+        raise InputError(f"{path}: lacks {len(missing):,} of the segments, such as {missing[0]}")
+    return np.asarray(features[[rows[each.id] for each in segments]])
