@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 from fake_server import completion, serving
+from test_manual import blocks
 
 import butfor
 from butfor.cake.settings import ENCODER
@@ -103,6 +104,12 @@ def test_your_own_oracle_labels_what_it_was_not_trained_on(kitchen, tmp_path):
         butfor.build_epic_ar(kitchen, tmp_path / "paper", oracle=same_thing, preset="paper")
     with pytest.raises(butfor.InputError, match="attribute trained_on"):
         butfor.build_epic_ar(kitchen, tmp_path / "other", oracle=lambda pasts: [])
+
+
+def test_the_manuals_oracle(kitchen, tmp_path):
+    (tmp_path / "own.py").write_text(blocks("docs/epic.md", "python")[0])
+    built = butfor.build_epic_ar(kitchen, tmp_path / "out", oracle=f"{tmp_path}/own.py:foresee")
+    assert {p["target"] - p["trigger"] for p in built.table("pairs").to_pylist()} == {1}
 
 
 def test_labels_are_those_of_the_literal_procedure(kitchen, oracle):

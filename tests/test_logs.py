@@ -104,6 +104,13 @@ def test_every_form_gives_the_same_timeline(tmp_path, name):
     assert butfor.events(saved(tmp_path, FORMS[name], name)).events == TIMELINE
 
 
+def test_utf_8_is_never_taken_for_another_encoding(tmp_path):
+    words = "\u66f4\u80cc\u6276\u8fa3" * 5
+    timeline = (logged(1, 0, 0, words), *TIMELINE[1:])
+    write_log(path := tmp_path / "a.json", timeline, butfor.Happenings(events=timeline).to_dict())
+    assert read_log(path) == timeline
+
+
 def test_frames_columns_and_tiers(tmp_path):
     frames = saved(tmp_path, table("start_frame,stop_frame,narration", lambda t: f"{t * 40:.0f}"))
     assert butfor.events(frames, fps=40).events == TIMELINE
@@ -123,6 +130,9 @@ def test_frames_columns_and_tiers(tmp_path):
     [
         ("2026-03-01 23:59:30", "2026-03-02 00:00:15.5", 45.5),
         ("2026-03-01T10:00:00Z", "2026-03-01T11:30:00+01:00", 1800),
+        ("28/02/2026 23:00", "01/03/2026 01:00", 7200),
+        ("3/4/26 11:59:00 AM", "3/4/26 1:00:00 PM", 3660),
+        ("31 Dec 2026 23:00", "1 Jan 2027 0:00", 3600),
         ("11:50 AM", "12:05:30 pm", 930),
         ("00:00:01:05", "00:00:03:15", 2.4),
         ("59:50", "1:00:10", 20),
@@ -148,7 +158,7 @@ def test_clock_times(tmp_path, first, second, apart):
         ("a.csv", table().replace("70.0", ""), "line 5: 'A cat.* has no start"),
         ("a.csv", table().replace("70.0", "noon"), "line 5: start 'noon' is not a"),
         ("a.csv", "time,text\n2026-03-01 10:00,a\n10:05,b\n", "some of its times have a date"),
-        ("a.csv", "time,text\n01/02/2026 10:00,a\n", "line 2: .* is not a time"),
+        ("a.csv", "time,text\n01/02/2026 10:00,a\n02/02/2026 9:00,b\n", "month could come first"),
         ("a.csv", "start,text\n1,\n", "holds no events"),
         ("a.eaf", "<ANNOTATION_DOCUMENT", "is not an ELAN file"),
     ],

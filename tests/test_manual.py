@@ -62,6 +62,13 @@ def test_ranker_examples(capsys):
     assert "This is a guess by latest_shared" in capsys.readouterr().out
 
 
+def test_log_examples(hub, capsys):
+    hub("google/flan-t5-base"), hub("sentence-transformers/all-MiniLM-L6-v2")
+    Path("kitchen.csv").write_text(blocks("docs/logs.md", "csv")[0])
+    run_commands("docs/logs.md")
+    assert re.search(r"causes:\n.*She puts the kettle", capsys.readouterr().out)
+
+
 def test_language_examples(hub, capsys):
     hub("HuggingFaceTB/SmolLM2-135M-Instruct"), hub("sentence-transformers/all-MiniLM-L6-v2")
     Path("captions.txt").write_text("\n".join(PURPOSES))

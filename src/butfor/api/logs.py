@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from butfor.causes.logged_targets import UnknownEventError, logged_target
+from butfor.causes.logged_targets import logged_target
 from butfor.core.answers import Cause, Explanation, Outcome
 from butfor.core.errors import InputError
 from butfor.core.events import Timeline
@@ -38,7 +38,7 @@ def explain_log(
     answer = Explanation(ranker.name, "cannot-tell", unknown, None, (), {}, timeline, False)
     try:
         event = timeline[-1] if target is None else logged_target(target, timeline)
-    except UnknownEventError as error:
+    except InputError as error:
         if not from_pixels:
             raise
         # It may well have happened, with no caption to say so.

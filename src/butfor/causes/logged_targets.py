@@ -13,10 +13,6 @@ from butfor.core.limits import within
 LONGEST_SHOWN = 60  # characters of an event's text among the choices
 
 
-class UnknownEventError(InputError):
-    """The words are in no event's text."""
-
-
 def logged_target(target: str | int, timeline: Timeline) -> Event:
     """An id, ``@TIME``, or the whole text, a part of it, or its words in any order."""
     text = " ".join(str(target).split())
@@ -34,8 +30,7 @@ def logged_target(target: str | int, timeline: Timeline) -> Event:
     )
     if found:
         raise InputError(f"target {text!r} fits several events; choose an id from: {listed}")
-    error = UnknownEventError if id is None and time is None else InputError
-    raise error(f"target {text!r} fits no event; choose an id from: {listed}")
+    raise InputError(f"target {text!r} fits no event; choose an id from: {listed}")
 
 
 def _at(time: float, timeline: Timeline) -> list[Event]:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
@@ -50,6 +51,14 @@ _SCALES = {
     r"[(\[](?:min|mins|minutes)[)\]]": 60,
     r"[(\[](?:h|hr|hours)[)\]]": 3600,
 }
+_DAY = re.compile(
+    r"^\s*(\w{1,9}[/. -]+\w{1,9}[/., -]+(?:\d\d){1,2})(?<!\d{4}-\d\d-\d\d),? (?=\d+:)"
+)
+_DAY_FORMS = [
+    f"{order} {year}"
+    for year in ("%Y", "%y")
+    for order in ("%d %m", "%m %d", "%d %b", "%b %d", "%d %B", "%B %d")
+]
 _SPANS = re.compile(r"(?:([\d.]+)h)?(?:([\d.]+)m(?:in)?)?(?:([\d.]+)s(?:ec)?)?")
 
 
@@ -73,6 +82,7 @@ def read_log_table(path: Path, fps: float | None, columns: Mapping[str, str]) ->
     )
     texts = [one_line(from_text(cell)) for cell in table.columns["text"]]
     dates: list[datetime] = []
+    _spell_dates_alike(table)
     starts = _seconds(table, "start", fps, dates)
     ends = starts
     if "end" in table.columns:
@@ -109,6 +119,23 @@ def _headless(cells: list[str]) -> list[str] | None:
     return ["start", "end", "text"] if timely == [True, True, False] else None
 
 
+def _spell_dates_alike(table: Table) -> None:
+    """Year first. Only the time between events counts, so a lone day needs no telling apart."""
+    columns = [table.columns[role] for role in ("start", "end") if role in table.columns]
+    days = {day[1] for cells in columns for cell in cells if (day := _DAY.match(cell))}
+    readings = []
+    for form in _DAY_FORMS if days else ():
+        with suppress(ValueError):
+            readings.append({d: datetime.strptime(re.sub(r"\W+", " ", d), form) for d in days})
+    if len({tuple(day - min(each.values()) for day in each.values()) for each in readings}) > 1:
+        raise InputError(
+            f"{table.path}: in {max(days)!r} the day or the month could come first; write dates "
+            "as in 2026-03-14"
+        )
+    for cells in columns if readings else ():
+        cells[:] = [_DAY.sub(lambda day: f"{readings[0][day[1]]:%Y-%m-%d} ", c) for c in cells]
+
+
 def _seconds(table: Table, role: str, fps: float | None, dates: list[datetime]) -> Floats:
     header = table.headers.get(role, "")
     if "frame" in header and not fps:
@@ -132,6 +159,8 @@ def _spelled(fps: float, dates: list[datetime], text: str) -> float:
     text = text.lower()
     if dated := re.fullmatch(r"(\d{4})[-/](\d\d)[-/](\d\d)t?(\d\d?:.*)", text):
         year, month, day, clock = dated.groups()
+        if clock.rstrip(".").endswith("m"):
+            clock = str(timedelta(seconds=_spelled(fps, dates, clock)))
         hour, rest = clock.split(":", 1)
         moment = datetime.fromisoformat(f"{year}-{month}-{day}T{hour:0>2}:{rest.upper()}")
         dates.append(moment)

@@ -17,10 +17,12 @@ ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 def read_text(path: Path) -> str:
     with open_input(path) as file:
         within(path.stat().st_size, MAX_TEXT_BYTES, "bytes", path)
-        text = from_bytes(file.read(), cp_isolation=ENCODINGS, threshold=1.0).best()
-    if text is None:
+        found = list(from_bytes(file.read(), cp_isolation=ENCODINGS, threshold=1.0))
+    if not found:
         raise InputError(f"{path}: is not a text file")
-    return str(text)
+    # Any bytes are Windows-1252, but they are UTF-8 only by design.
+    is_utf_8 = any(each.encoding == "utf_8" for each in found)
+    return str(next(each for each in found if not (is_utf_8 and each.encoding == "cp1252")))
 
 
 def read_json(path: Path) -> Any:

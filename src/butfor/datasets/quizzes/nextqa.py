@@ -49,7 +49,7 @@ def read_nextqa(path: Path) -> list[Quiz]:
             options.pop()
         indices = {text: at for at, text in enumerate(options)}
         indices |= {str(at): at for at in range(len(options))}
-        if answer not in (*indices, "", "-1"):
+        if len(options) > 1 and answer not in (*indices, "", "-1"):
             raise table.error(
                 row, f"the answer {answer[:40]!r} is not from 0 to {len(options) - 1}"
             )
@@ -57,7 +57,7 @@ def read_nextqa(path: Path) -> list[Quiz]:
             video,
             cells["question"][row],
             tuple(options),
-            None if answer in ("", "-1") else indices[answer],
+            None if answer in ("", "-1") else indices.get(answer),
             f"{video}_{qid or row}",
             cells["type"][row].upper(),
         )
