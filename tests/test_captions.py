@@ -100,7 +100,7 @@ def test_every_form(name, encoding, tmp_path):
         (
             "a.json",
             '{"v": {"sentences": ["a", "b"], "timestamps": [[0, 1]]}}',
-            "entry v: its times",
+            "entry v: needs a start",
         ),
         ("a.jsonl", '{"caption": "a"}\nnope', "line 2"),
         ("a.csv", "video,words\nv,a", "column named caption"),

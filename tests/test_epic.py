@@ -110,6 +110,9 @@ def test_the_manuals_oracle(kitchen, tmp_path):
     (tmp_path / "own.py").write_text(blocks("docs/epic.md", "python")[0])
     built = butfor.build_epic_ar(kitchen, tmp_path / "out", oracle=f"{tmp_path}/own.py:foresee")
     assert {p["target"] - p["trigger"] for p in built.table("pairs").to_pylist()} == {1}
+    (tmp_path / "own.py").write_text(blocks("docs/epic.md", "python")[0].replace("(5)", "(1, 6)"))
+    with pytest.raises(butfor.InputError, match="other settings: oracles"):
+        butfor.build_epic_ar(kitchen, tmp_path / "out", oracle=f"{tmp_path}/own.py:foresee")
 
 
 def test_labels_are_those_of_the_literal_procedure(kitchen, oracle):

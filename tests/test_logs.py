@@ -95,6 +95,13 @@ FORMS = {
     "log.eaf": elan(),
     "activitynet.json": json.dumps({"v_a": ACTIVITYNET}),
     "mecd.json": json.dumps([{"v_a": ACTIVITYNET | {"relation": "0110", "cot": ["a secret"]}}]),
+    "ms.jsonl": "\n".join(
+        json.dumps({"start_ms": 1000 * a, "end_ms": 1000 * b, "text": w}) for a, b, w in EVENTS
+    ),
+    "whisper.json": json.dumps(
+        {"text": "all", "chunks": [{"timestamp": e[:2], "text": e[2]} for e in EVENTS]}
+    ),
+    "merged.csv": "\n".join([f"video,{HEADER}", f"A,{ROWS[0]}", *(f",{row}" for row in ROWS[1:])]),
     "list.json": json.dumps([{"Start": a, "End": b, "Event": w} for a, b, w in EVENTS]),
 }
 
@@ -102,6 +109,33 @@ FORMS = {
 @pytest.mark.parametrize("name", FORMS)
 def test_every_form_gives_the_same_timeline(tmp_path, name):
     assert butfor.events(saved(tmp_path, FORMS[name], name)).events == TIMELINE
+
+
+@pytest.mark.parametrize(
+    ("content", "apart"),
+    [
+        ("Date,Time,Event\n2026-03-01,16:00,earlier\n2026-03-02,9:00,later\n", 17 * 3600),
+        ("Start (hh:mm),Event\n09:30,earlier\n10:15,later\n", 2700),
+        ("timestamp,event\n1709337000000,earlier\n1709337005000,later\n", 5),
+        ("My talk\n[0:00] earlier\n1:05 - later\n", 65),
+    ],
+)
+def test_more_ways_to_tell_the_time(tmp_path, content, apart):
+    one, other = butfor.events(saved(tmp_path, content, "a.txt")).events
+    assert (one.text, other.start - one.start) == ("earlier", apart)
+
+
+def test_events_at_one_time_keep_their_order(tmp_path):
+    rows = ["9,start", "10,valve opens", "10,alarm sounds", "11,woman sits"]
+    for listed in (rows, rows[::-1]):
+        path = saved(tmp_path, "\n".join(["time,event", *listed]))
+        assert [event.text for event in butfor.events(path, fps=30).events][1:3] == [
+            "valve opens",
+            "alarm sounds",
+        ]
+        assert butfor.events(path, fps=30).events[0].start == 9
+    with pytest.raises(butfor.InputError, match="fits no event"):
+        butfor.why(path, "man sits", method="words")
 
 
 def test_utf_8_is_never_taken_for_another_encoding(tmp_path):
@@ -160,6 +194,9 @@ def test_clock_times(tmp_path, first, second, apart):
         ("a.csv", "time,text\n2026-03-01 10:00,a\n10:05,b\n", "some of its times have a date"),
         ("a.csv", "time,text\n01/02/2026 10:00,a\n02/02/2026 9:00,b\n", "month could come first"),
         ("a.csv", "start,text\n1,\n", "holds no events"),
+        ("a.csv", "time,text\n11:50 PM,a\n12:10 AM,b\n", "may run past midnight"),
+        ("a.csv", "time,text\n9:30,a\n1:05 PM,b\n", "some of its times have AM or PM"),
+        ("a.json", '[{"wann": 5, "text": "a"}]', "needs the columns start and text; its keys"),
         ("a.eaf", "<ANNOTATION_DOCUMENT", "is not an ELAN file"),
     ],
 )

@@ -50,6 +50,9 @@ def test_columns_baselines_and_a_withheld_answer(tmp_path):
     assert (scored.n, scored.metrics) == (3, pytest.approx(expected))
     assert scored.baselines["chance"]["all"] == pytest.approx(1 / 3)
     assert scored.baselines["longest-option"]["all"] == pytest.approx((1 + 0 + 1 / 3) / 3)
+    assert scored.to_dict()["baseline_intervals"]["chance"]["temporal"] == pytest.approx(
+        [1 / 3] * 2
+    )
     assert "1 answers are withheld" in scored.notes[0]
 
 

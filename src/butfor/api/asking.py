@@ -13,8 +13,10 @@ import numpy as np
 from butfor.core.errors import InputError
 from butfor.core.replies import Answer, Moment
 from butfor.datasets.quizzes.footage import from_captions, from_pixels
-from butfor.files.captions import timed
+from butfor.files.captions import Caption, timed
+from butfor.files.logs import read_log
 from butfor.files.paths import open_input
+from butfor.files.tables import NoHeaderError
 from butfor.files.text import one_line
 from butfor.videoqa.choice import Choice
 from butfor.videoqa.quizzes import Footage, Quiz, flaw_of
@@ -105,7 +107,12 @@ def ask(
 
 
 def _own(captions: Path, video: str) -> Footage:
-    every = from_captions(captions).captions
+    """A log, or else captions with no times."""
+    try:
+        events = read_log(captions, video, only=True)
+        return Footage({video: [Caption(video, e.text, e.start, e.end) for e in events]})
+    except NoHeaderError:
+        every = from_captions(captions).captions
     found = {video: next(iter(every.values()))} if len(every) == 1 else None
     footage = Footage(found) if found else from_captions(captions, [video])
     if not footage.captions:

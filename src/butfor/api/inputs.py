@@ -86,13 +86,13 @@ class Clip:
         # run.
         path = None if isinstance(source, Scene | Tracks) else Path(source)
         kind = path.suffix.lower() if path else ""
-        if fps and kind not in TABLES:
+        if fps and kind not in TABLES and (kind not in LOGS[:3] or _is_scene(Path(str(source)))):
             raise InputError("fps applies only to a table; other inputs carry their own times")
         if isinstance(source, Scene):
             self._simulate(source, zones)
         elif isinstance(source, Tracks):
             self._observe(source, None, zones)
-        elif kind == ".json" and _is_scene(Path(source)):
+        elif kind == ".json" and not columns and _is_scene(Path(source)):
             from butfor.physics.scene_file import read_scene
 
             self._simulate(read_scene(Path(source)), zones)
@@ -122,7 +122,10 @@ class Clip:
             try:
                 self.log = read_log(path, None, fps)
             except NoHeaderError:
-                advice = "an event log needs start and text, or names as in --column start=Onset"
+                advice = (
+                    "an event log needs start and text, which --column start=A --column text=B "
+                    "can name"
+                )
                 raise InputError(f"{as_tracks}; {advice}") from None
         else:
             self._observe(tracks, None, zones)

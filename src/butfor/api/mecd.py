@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from butfor.core.answers import SCHEMA, Displays
 from butfor.core.arrays import Floats
-from butfor.core.errors import InputError
+from butfor.core.errors import InputError, check_choice
 from butfor.core.scores import Evaluation
 from butfor.datasets import mecd
 from butfor.files.paths import check_new, new_file
@@ -70,6 +71,8 @@ def evaluate_mecd(
     """With ``folds``, or on the videos that the weights learned from, it cross-validates."""
     (names, cases), notes = mecd.read_mecd(Path(data)), []
     is_rule = isinstance(model, str) and model in mecd.RULES
+    if isinstance(model, str) and not re.search(r"[/:.]", model) and not Path(model).exists():
+        check_choice("model", model, (*text.MODELS, "previous-event", *mecd.RULES))
     ranker = LogRanker.of("position" if is_rule or predictions else model or "text", device)
     weights = ranker.weights or text.Weights.read()
     known = set(weights.videos.split())
@@ -77,7 +80,7 @@ def evaluate_mecd(
     if folds is None and 2 * seen > len(names) >= FOLDS:
         folds = FOLDS
         notes.append(
-            f"the weights learned from these videos, so they are refitted in {folds} folds"
+            f"the text rankers learned from these videos, so they are refitted in {folds} folds"
         )
     elif seen and folds is None:
         notes.append(f"the weights learned from {seen:,} of these videos, which flatters them")

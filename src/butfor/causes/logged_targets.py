@@ -51,7 +51,9 @@ def _by_words(asked: str, timeline: Timeline) -> list[Event]:
         lambda text: text == asked,
         lambda text: f" {asked} " in f" {text} ",
         lambda text: words <= set(text.split()),
-        lambda text: asked in text,
+        lambda text: (
+            (f" {asked}" if asked.isascii() else asked) in f" {text}"
+        ),  # not all scripts have spaces
     ):
         if asked and (found := [e for e, text in zip(timeline, texts, strict=True) if fits(text)]):
             return found

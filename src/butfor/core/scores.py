@@ -28,15 +28,20 @@ class Tally:
     """More metrics, each a weighted sum of those."""
 
     def _all(self, sums: Floats) -> Floats:
-        ratios = _ratios(sums)
-        weights = [[blend.get(name, 0.0) for name in self.names] for blend in self.blends.values()]
-        blended = ratios @ np.reshape(weights, (len(weights), len(self.names))).T
-        return np.concatenate([ratios, blended], -1)
+        """NaN where a metric has no question, as a rare kind may have none in a draw."""
+        ratios = np.moveaxis(sums[..., 0] / np.where(sums[..., 1] > 0, sums[..., 1], np.nan), -1, 0)
+        named = dict(zip(self.names, ratios, strict=True))
+        blended = [sum(w * named[name] for name, w in b.items()) for b in self.blends.values()]
+        return np.moveaxis(np.array([*ratios, *blended]), 0, -1)
 
     @property
     def metrics(self) -> dict[str, float]:
         return dict(
-            zip([*self.names, *self.blends], self._all(self.sums.sum(0)).tolist(), strict=True)
+            zip(
+                [*self.names, *self.blends],
+                np.nan_to_num(self._all(self.sums.sum(0))).tolist(),
+                strict=True,
+            )
         )
 
     @cached_property
@@ -54,7 +59,12 @@ class Tally:
         if not self.names:
             return {}
         resampled = self._resampled - (less._resampled if less else 0)
-        bounds = np.percentile(resampled, [2.5, 97.5], axis=0).T
+        bounds = np.array(
+            [
+                np.percentile(d[~np.isnan(d)] if np.isfinite(d).any() else 0, [2.5, 97.5])
+                for d in resampled.T
+            ]
+        )
         return dict(zip(self.metrics, bounds.tolist(), strict=True))
 
     def cell(self, name: str, less: Tally | None = None) -> str:
@@ -62,10 +72,6 @@ class Tally:
         value = self.metrics[name] - (less.metrics[name] if less else 0)
         shares = (value, *self.intervals(less)[name])
         return "{} ({} to {})".format(*(f"{100 * s:{'+' if less else ''}z.1f}" for s in shares))
-
-
-def _ratios(sums: Floats) -> Floats:
-    return np.asarray(sums[..., 0] / np.maximum(sums[..., 1], 1e-12))
 
 
 @dataclass(frozen=True)

@@ -33,12 +33,12 @@ ROLES = {
 }
 _LISTS = {
     **ROLES,
-    "text": (*ROLES["text"], "captions", "event", "action", "label"),
+    "text": (*ROLES["text"], "captions"),
 }  # in JSON, where no title can be mistaken
 
 
 _TURN = re.compile(r"^(?:>+ *|-+ *(?![\d.]))")  # marks a new speaker
-_HOLDERS = ("sentences", "annotations", "segments", "events", "data")  # of the list, as in MSR-VTT
+_HOLDERS = ("sentences", "annotations", "segments", "data")  # of the list, as in MSR-VTT
 
 
 class Caption(NamedTuple):
@@ -171,7 +171,9 @@ def _entry(entry: Any, video: str, where: str) -> Iterator[Caption]:
                 video if name is None else str(name), text or "", _time(start), _time(end)
             )
     except (ValueError, TypeError):
-        raise InputError(f"{where}: its times and videos do not go one to a caption") from None
+        raise InputError(
+            f"{where}: needs a start and an end, as numbers, for each caption"
+        ) from None
 
 
 def _time(given: object) -> float | None:

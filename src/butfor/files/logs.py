@@ -5,23 +5,29 @@ from __future__ import annotations
 import csv
 import html
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 from butfor.core.errors import InputError
 from butfor.core.events import Timeline, logged
 from butfor.core.limits import MAX_CAPTION, MAX_CAPTIONS, within
+from butfor.core.times import parse_seconds
 from butfor.files.captions import READERS, Caption, timed
 from butfor.files.epic import read_segments
-from butfor.files.log_tables import flaw_of, read_log_table
+from butfor.files.log_tables import flaw_of, read_log_records, read_log_table
 from butfor.files.paths import new_file
 from butfor.files.tables import NoHeaderError, as_text
-from butfor.files.text import one_line, read_text
+from butfor.files.text import one_line, parsed_json, read_json, read_text
 from butfor.files.video_folders import stems_of
 
-TIMED = (".json", ".jsonl", ".ndjson", ".srt", ".vtt")  # any other file but ELAN's is a table
-ELAN = ".eaf"
+JSON, SUBTITLES, ELAN = (".json", ".jsonl", ".ndjson"), (".srt", ".vtt"), ".eaf"  # or else a table
+_HOLDERS = ("events", "segments", "annotations", "chunks", "data")
+_CHAPTER = re.compile(r"[\[(]?(\d+(?::\d\d){1,2}(?:\.\d+)?)[\])]?[\s,;:\u2013-]+([^\W\d].*)")
 WRITTEN = (".csv", ".json", ".vtt")
 SHOWN = 8  # of the videos or tiers to choose from
 
@@ -31,13 +37,17 @@ def read_log(
     video: str | None = None,
     fps: float | None = None,
     columns: Mapping[str, str] | None = None,
+    only: bool = False,
 ) -> Timeline:
-    """``video`` picks one of several. ``columns`` names a table's columns, or ELAN's tier."""
+    """``video`` picks one of several. ``columns`` names a table's columns, or ELAN's tier.
+    With ``only``, a file's only video is taken whatever its name."""
     suffix = path.suffix.lower()
-    if columns and suffix in TIMED:
-        raise InputError(f"{path}: only a table or an ELAN file has columns to name")
     rows: Iterable[Caption]
-    if suffix in TIMED:
+    if suffix in JSON and (records := _records(path)):
+        rows = read_log_records(path, records, fps, columns or {})
+    elif suffix in (*JSON, *SUBTITLES):
+        if columns or fps:
+            raise InputError(f"{path}: has no columns to name, and counts no frames")
         rows = READERS[suffix](path)
     else:
         rows = _elan(path, columns or {}) if suffix == ELAN else _table(path, fps, columns or {})
@@ -45,7 +55,7 @@ def read_log(
     for count, row in enumerate(rows, 1):
         within(count, MAX_CAPTIONS, "events", path)
         videos.setdefault(one_line(row.video), []).append(row._replace(text=one_line(row.text)))
-    chosen = _chosen(videos, video, path) if videos else []
+    chosen = _chosen(videos, None if only and len(videos) == 1 else video, path) if videos else []
     is_timed = any(row.start is not None for row in chosen)
     for number, (_, text, start, end) in enumerate(chosen, 1):
         within(len(text), MAX_CAPTION, f"characters in event {number}", path)
@@ -58,22 +68,45 @@ def read_log(
 
 
 def timeline_of(captions: Iterable[Caption]) -> Timeline:
-    """In an order that owes nothing to the rows'."""
-    spans = sorted((c.start or 0.0, c.end or c.start or 0.0, c.text) for c in captions)
+    """Events with the same times stay as they were listed, unless the list runs backwards."""
+    spans = [(c.start or 0.0, c.end or c.start or 0.0, c.text) for c in captions]
+    if spans and spans[0][0] > spans[-1][0] and all(a[0] >= b[0] for a, b in pairwise(spans)):
+        spans.reverse()
+    spans.sort(key=lambda span: span[:2])
     return tuple(logged(id, *span) for id, span in enumerate(spans, 1))
+
+
+def _records(path: Path) -> list[dict[str, Any]]:
+    """If it lists an object for each event, and not one for each video."""
+    if path.suffix.lower() == ".json":
+        content = read_json(path)
+    else:
+        lines = enumerate(read_text(path).split("\n"), 1)
+        content = [parsed_json(line, f"{path}, line {n}") for n, line in lines if line.strip()]
+    if isinstance(content, dict):
+        content = next((content[key] for key in _HOLDERS if key in content), None)
+    is_flat = isinstance(content, list) and all(
+        isinstance(each, dict)
+        and "sentences" not in each
+        and any(isinstance(v, str) for v in each.values())
+        for each in content
+    )
+    return content if is_flat else []
 
 
 def _table(path: Path, fps: float | None, columns: Mapping[str, str]) -> list[Caption]:
     try:
         return read_log_table(path, fps, columns)
-    except NoHeaderError as error:
-        try:
-            segments = [] if columns else read_segments(path)
-        except NoHeaderError:
-            segments = []
-        if not segments:
-            raise error from None
-    return [Caption(each.video, each.text, each.start, each.end) for each in segments]
+    except NoHeaderError:
+        if not columns:
+            with suppress(NoHeaderError):
+                return [Caption(s.video, s.text, s.start, s.end) for s in read_segments(path)]
+            lines = [
+                _CHAPTER.fullmatch(n.strip()) for n in read_text(path).splitlines() if n.strip()
+            ]
+            if chapters := [line for line in lines if line and all(lines[1:])]:  # after any title
+                return [Caption("", each[2], parse_seconds(each[1])) for each in chapters]
+        raise
 
 
 def _chosen(videos: Mapping[str, list[Caption]], video: str | None, path: Path) -> list[Caption]:
@@ -84,7 +117,8 @@ def _chosen(videos: Mapping[str, list[Caption]], video: str | None, path: Path) 
     if len(near := [name for name in near if name == video] or near) == 1:
         return videos[near[0]]
     problem = f"has no one video {video!r}" if video else f"has {len(videos):,} videos"
-    raise InputError(f"{path}: {problem}; choose with --video from: {_some(near or videos)}")
+    advice = "it has" if video else "choose with --video from"
+    raise InputError(f"{path}: {problem}; {advice}: {_some(near or videos)}")
 
 
 def _some(names: Iterable[str]) -> str:

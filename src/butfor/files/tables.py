@@ -35,6 +35,7 @@ class Table:
     headers: dict[str, str]
     """Each role's header as it was written, in lower case; empty if the file has none."""
     lines: list[int]
+    counting: str = "line"
 
     def numbers(
         self, role: str, parse: Callable[[str], float] = float, what: str = "a number"
@@ -72,7 +73,7 @@ class Table:
         return values
 
     def error(self, row: int, problem: str) -> InputError:
-        return InputError(f"{self.path}, line {self.lines[row]}: {problem}")
+        return InputError(f"{self.path}, {self.counting} {self.lines[row]}: {problem}")
 
 
 def _plain_number(cell: str) -> str:

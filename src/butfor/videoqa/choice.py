@@ -15,7 +15,7 @@ from butfor.core.extras import optional_imports
 from butfor.files.text import read_json
 from butfor.jobs.folders import started_with
 from butfor.learning.checkpoints import SETTINGS, Checkpoint
-from butfor.videoqa.designs import KIND, VIDEOS
+from butfor.videoqa.designs import KIND, MODELS, VIDEOS
 from butfor.videoqa.quizzes import Answerer
 
 if TYPE_CHECKING:
@@ -48,6 +48,21 @@ class Choice:
         if not isinstance(model, str | os.PathLike | None):
             raise InputError("the model must be a name or a folder")
         name, knower = (os.fspath(each) if each else None for each in (model, knowledge))
+        if name in MODELS and not (server or Path(name).exists()):
+            raise InputError(
+                f"{name} has to be trained first, with `butfor train {name}`; then name its folder"
+            )
+        if (
+            name
+            and not server
+            and "/" not in name
+            and not Path(name).exists()
+            and name not in RULES
+        ):
+            raise InputError(
+                f"model {name!r} is no folder, no hub model's OWNER/NAME, and none of: "
+                f"{', '.join(RULES)}"
+            )
         choice = cls(name, server, knower, device, brief)
         if knowledge and not choice.is_judge:
             raise InputError(f"{name} takes no knowledge; only a language model does")

@@ -48,7 +48,9 @@ def seer_of(named: Named, sequences: Sequences, device: str | None) -> Seer:
                 f"{name} must list the videos that it learned from as its attribute trained_on, "
                 "so that it labels none of them"
             )
-        return Seer(name, partial(_checked, name, function), frozenset(videos))
+        source = Path(getattr(getattr(function, "__code__", None), "co_filename", ""))
+        identity = f"{name} {digest_of(source)}" if source.is_file() else name
+        return Seer(identity, partial(_checked, name, function), frozenset(videos))
     checkpoint = Checkpoint.read(folder := Path(str(os.fspath(named))), KIND)  # type: ignore[arg-type]
     known = validated(Known, read_json(folder / KNOWN), str(folder / KNOWN))
     with optional_imports():
@@ -66,6 +68,7 @@ def _checked(name: str, function: Callable[[Pasts], Any], pasts: Pasts) -> Ints:
         return np.asarray(given, int).reshape(len(pasts), TOP, 2)
     except (ValueError, TypeError):
         raise InputError(
-            f"{name} must return {TOP} pairs of a verb's and a noun's class for each past, but for "
-            f"{len(pasts)} it gave {given!r:.80}"
+            f"{name} must return one list of {TOP} pairs of a verb's and a noun's class for "
+            "each past, but for "
+            f"{len(pasts):,} pasts it gave {given!r:.80}"
         ) from None
