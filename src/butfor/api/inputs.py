@@ -207,8 +207,8 @@ class Clip:
             return ()
         self.notes += [
             f"nothing can be replayed: {self.problem}",
-            "a small model captioned single frames, and may have missed or misread things; "
-            "`butfor events --out FILE.csv` lets you correct them",
+            "a small model captioned single frames, so the probabilities may be far too sure; "
+            "`butfor events --out FILE.csv` lets you correct the captions",
         ]
         return found
 
