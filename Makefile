@@ -4,7 +4,8 @@ BIN := .venv/bin
 .PHONY: demo test lint bench
 
 demo: .venv/installed
-	$(BIN)/butfor demo
+	rm -f build/demo.html
+	$(BIN)/butfor demo --report build/demo.html
 
 test: .venv/with-test
 	$(BIN)/pytest -n auto
@@ -14,6 +15,7 @@ lint: .venv/with-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npx --yes @biomejs/biome@2.6.12 check --error-on-warnings
 
 bench: .venv/with-bench
 	$(BIN)/python benchmarks/speed.py $(CLIP)

@@ -37,6 +37,11 @@ def test_readme(capsys):
     assert "('blue ball',) 0.9" in capsys.readouterr().out
 
 
+def test_report_examples():
+    run_commands("docs/report.md")
+    assert all(Path(name).stat().st_size for name in ("why.html", "events.html", "replay.gif"))
+
+
 def test_scene_example(capsys):
     Path("scene.json").write_text(blocks("docs/scenes.md", "json")[0])
     run_commands("docs/scenes.md")

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from butfor.api.reports import ask_page, check_report, reported
 from butfor.core.errors import InputError
 from butfor.core.replies import Answer, Moment
 from butfor.datasets.quizzes.footage import from_captions, from_pixels
@@ -46,12 +47,14 @@ def ask(
     describer: str | None = None,
     frames: int | None = None,
     device: str | None = None,
+    report: Where | None = None,
 ) -> Answer:
     """Answer in the model's own words, or pick one of ``options``, from captions of the video.
 
     The captions are cached, so a second question is quick. A file of your own ``captions`` takes
-    their place.
+    their place. ``report`` gets a page with the evidence.
     """
+    check_report(report)
     if isinstance(options, str):
         raise InputError("give the options as a list")
     path, listed = Path(video), tuple(map(one_line, options))
@@ -63,6 +66,23 @@ def ask(
     if captions and (describer or frames is not None):
         raise InputError("describer and frames do not apply to your own captions")
     choice = Choice.of(model, server, knowledge, device, brief=True)
+    answer = _answer(choice, quiz, path, captions, describer, frames)
+    given = {"model": model, "knowledge": knowledge, "captions": captions, "describer": describer}
+    # A page may be mailed, so it has no path of this machine's, and no server's address.
+    words = [f"--{k}={Path(v).name if Path(v).exists() else v}" for k, v in given.items() if v]
+    words += ["--server=URL"] * bool(server) + [f"--frames={frames}"] * bool(frames)
+    return reported(answer, report, lambda: ask_page(path, answer, words))
+
+
+def _answer(
+    choice: Choice,
+    quiz: Quiz,
+    path: Path,
+    captions: Where | None,
+    describer: str | None,
+    frames: int | None,
+) -> Answer:
+    listed, device = quiz.options, choice.device
     if not (listed or choice.is_judge):
         raise InputError(f"{choice.model} can only choose; give it options")
     if choice.source or not captions:

@@ -17,6 +17,7 @@ from butfor.causes.jitter import Jittered
 from butfor.causes.observation import observe
 from butfor.causes.timeline import Cast
 from butfor.core.answers import SeenObject
+from butfor.core.arrays import Image
 from butfor.core.colours import colour_name
 from butfor.core.errors import CannotTellError, InputError, NoObjectsError
 from butfor.core.events import Event, Timeline
@@ -54,23 +55,38 @@ class Clip:
         video: str | os.PathLike[str] | None = None,
         columns: Columns = None,
     ) -> None:
-        """``video`` picks one from a log of several. ``columns`` maps start, end, duration, text or
+        """``video`` picks one from a log of several, by its id or its file. ``columns`` maps start,
+        end, duration, text or
         video to a log's own headers."""
         self.notes: list[str] = []
         self.tracks: Tracks | None = None
         self.ensemble: Ensemble | None = None
         self.method = "twin"
         self.video: Path | None = None
+        self.backdrop: Image | None = None
+        self.name = "INPUT" if isinstance(source, Scene | Tracks) else Path(source).name
         if fps is not None and not 0 < fps < math.inf:
             raise InputError(f"fps must be above 0, not {fps}")
-        listed = _zones(zones)
+        listed, named = _zones(zones), _columns(columns)
+        self.options = [
+            *(
+                f"--zone={z.name}={z.left:.10g},{z.top:.10g},{z.right:.10g},{z.bottom:.10g}"
+                for z in listed
+            ),
+            *(f"--column={role}={header}" for role, header in named.items()),
+            *([f"--fps={fps:.10g}"] if fps else []),
+            *([f"--video={Path(video).name}"] if video else []),
+        ]
+        """How the command would be told to read it so."""
         try:
-            self._read(source, listed, fps, os.fspath(video) if video else None, _columns(columns))
+            self._read(source, listed, fps, os.fspath(video) if video else None, named)
         except CannotTellError as error:
             self.problem = str(error)
             self.is_everyday = isinstance(error, NoObjectsError) and not listed
         if self.log and listed:
             raise InputError(f"{source}: is an event log, which has no places for a zone")
+        if video and self.log and Path(video).is_file():
+            self.video = Path(video)
         if (video or columns) and not self.log:
             raise InputError("video and columns apply only to an event log")
 
@@ -108,7 +124,8 @@ class Clip:
             opened = open_video(Path(source))
             self.video = opened.path
             self._check(zones, opened.size)
-            self._observe(*watch(opened), zones)
+            tracks, patches, self.backdrop = watch(opened)
+            self._observe(tracks, patches, zones)
 
     def _table(self, path: Path, zones: list[Zone], fps: float | None) -> None:
         from butfor.files.tables import NoHeaderError

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from butfor.api.inputs import Clip, Columns, Source, Zones
+from butfor.api.reports import Where, check_report, events_page, reported, setting_of, why_page
 from butfor.causes import explain
+from butfor.causes.branches import branch_of
 from butfor.causes.replays import Replays, ReplayWorld
 from butfor.causes.targets import last_notable, parse_target
 from butfor.causes.words import objects_listed
@@ -28,12 +29,15 @@ def events(
     *,
     zones: Zones = None,
     fps: float | None = None,
-    video: str | os.PathLike[str] | None = None,
+    video: Where | None = None,
     columns: Columns = None,
-    out: str | os.PathLike[str] | None = None,
+    out: Where | None = None,
+    report: Where | None = None,
 ) -> Happenings:
     """The objects in a video, table of tracks or scene, and what happens to them; or the events of
-    a log or an everyday video. ``out`` gets them as a log, in CSV, JSON or VTT."""
+    a log or an everyday video. ``out`` gets them as a log, in CSV, JSON or VTT, and ``report`` as a
+    page."""
+    check_report(report)
     if out is not None:
         from butfor.files.logs import WRITTEN, write_log
 
@@ -44,10 +48,10 @@ def events(
     elif clip.episode:
         found = Happenings(clip.objects, clip.episode.timeline, notes=tuple(clip.notes))
     else:
-        return Happenings(reason=clip.problem, notes=(f"{out} was not written",) if out else ())
-    if out is not None:
+        found = Happenings(reason=clip.problem, notes=(f"{out} was not written",) if out else ())
+    if out is not None and not found.reason:
         write_log(Path(out), found.events, found.to_dict())
-    return found
+    return reported(found, report, lambda: events_page(clip, found))
 
 
 def why(
@@ -57,21 +61,36 @@ def why(
     zones: Zones = None,
     fps: float | None = None,
     method: Named | None = None,
-    video: str | os.PathLike[str] | None = None,
+    video: Where | None = None,
     columns: Columns = None,
+    report: Where | None = None,
 ) -> Explanation:
     """Why ``target`` happened, or why it did not.
 
     ``target`` is an event's id, a time (``"@4.2"``) or words (``"black enters gate"``); by default
     the last notable event. ``zones`` maps names to ``(x0, y0, x1, y1)``. ``method`` names a ranker,
     which guesses and replays nothing: a rule, a checkpoint's folder, or a function of your own.
-    A log, or a video with nothing to replay, is judged by its events' words.
+    A log, or a video with nothing to replay, is judged by its events' words. ``report`` gets a page
+    with the evidence.
     """
-    clip, guesser = _clip(source, zones, fps, video, columns), None
+    check_report(report)
+    clip = _clip(source, zones, fps, video, columns)
+    answer, world = _why(clip, target, method)
+
+    def again(id: int) -> Explanation:
+        return _why(clip, id, method or answer.method)[0]
+
+    return reported(answer, report, lambda: why_page(clip, answer, world, target, method, again))
+
+
+def _why(
+    clip: Clip, target: str | int | None, method: Named | None
+) -> tuple[Explanation, ReplayWorld | None]:
+    guesser = None
     if clip.log or (clip.is_everyday and method not in PHYSICAL and clip.story()):
         from butfor.api.logs import explain_log
 
-        return explain_log(clip.story(), target, method, tuple(clip.notes), not clip.log)
+        return explain_log(clip.story(), target, method, tuple(clip.notes), not clip.log), None
     if method not in (None, "twin", "scene"):
         from butfor.api.guesses import Guesser  # its libraries would slow every other question
 
@@ -87,12 +106,12 @@ def why(
         notes=_notes(clip),
     )
     if episode is None:
-        return answer
+        return answer, None
     answer = replace(answer, events=episode.timeline)
     try:
         asked = last_notable(episode) if target is None else parse_target(target, episode)
     except CannotTellError as error:
-        return replace(answer, reason=clip.problem or str(error))
+        return replace(answer, reason=clip.problem or str(error)), None
     notes = answer.notes
     if target is None:
         notes += (
@@ -103,9 +122,10 @@ def why(
         notes += (f"{episode.cast.name(asked.main)} is in {asked.zone.name} from the start",)
     if guesser or clip.ensemble is None:
         answer = replace(answer, target=explain.outcome_of(episode, asked), notes=notes)
-        return guesser.guess(clip, answer) if guesser else answer
-    answer = explain.explain(ReplayWorld(Replays(episode, clip.ensemble), asked), asked)
-    return replace(answer, notes=notes + answer.notes)
+        return guesser.guess(clip, answer) if guesser else answer, None
+    world = ReplayWorld(Replays(episode, clip.ensemble), asked)
+    answer = explain.explain(world, asked)
+    return replace(answer, notes=notes + answer.notes), world
 
 
 def what_if(
@@ -115,8 +135,17 @@ def what_if(
     *,
     zones: Zones = None,
     fps: float | None = None,
+    out: Where | None = None,
 ) -> WhatIf:
-    """What would have happened without some objects, and how likely ``target`` would have been."""
+    """What would have happened without some objects, and how likely ``target`` would have been.
+
+    ``out`` gets both side by side, as MP4 or GIF.
+    """
+    if out is not None:
+        from butfor.files.video import WRITTEN
+
+        check_new(Path(out), WRITTEN)
+    unwritten = (f"{out} was not written, since no replay can be trusted",) if out else ()
     words = (without,) if isinstance(without, str) else tuple(map(str, without))
     if not words:
         raise InputError("name at least one object to take away")
@@ -125,7 +154,9 @@ def what_if(
         raise InputError("an event log cannot be replayed; `butfor why` judges its causes")
     episode = clip.episode
     unknown = None if target is None else Outcome(str(target), None)
-    answer = WhatIf(clip.method, words, unknown, reason=clip.problem, notes=_notes(clip))
+    answer = WhatIf(
+        clip.method, words, unknown, reason=clip.problem, notes=_notes(clip) + unwritten
+    )
     if episode is None:
         return answer
     gone = objects_listed(words, episode)
@@ -136,15 +167,21 @@ def what_if(
         return replace(answer, reason=str(error))
     if clip.ensemble is None:
         return replace(answer, target=explain.outcome_of(episode, asked) if asked else None)
-    answer = explain.what_if(ReplayWorld(Replays(episode, clip.ensemble), asked), gone)
-    return replace(answer, notes=_notes(clip) + answer.notes)
+    world = ReplayWorld(Replays(episode, clip.ensemble), asked)
+    answer = explain.what_if(world, gone)
+    if out is not None and not answer.reason and (branch := branch_of(world, gone)):
+        from butfor.report.film import write_film
+
+        write_film(Path(out), setting_of(clip), branch)
+        unwritten = ()
+    return replace(answer, notes=_notes(clip) + answer.notes + unwritten)
 
 
 def _clip(
     source: Source | Clip,
     zones: Zones,
     fps: float | None,
-    video: str | os.PathLike[str] | None = None,
+    video: Where | None = None,
     columns: Columns = None,
 ) -> Clip:
     if not isinstance(source, Clip):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 import butfor
-from butfor.cli.options import ANSWERER, add_answering, add_device, given
+from butfor.cli.options import ANSWERER, add_answering, add_device, add_report, given
 
 SUMMARY = "answer a question in words about any video, from captions of its frames"
 
@@ -24,6 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--model", metavar="NAME|DIR", help=ANSWERER)
     add_answering(parser)
     add_device(parser)
+    add_report(parser)
 
 
 def run(options: Namespace) -> butfor.Answer:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 import butfor
-from butfor.cli.options import add_input, add_log
+from butfor.cli.options import add_input, add_log, add_report
 
 SUMMARY = "list the objects and what happens to them"
 
@@ -13,6 +13,7 @@ SUMMARY = "list the objects and what happens to them"
 def add_arguments(parser: ArgumentParser) -> None:
     add_input(parser)
     add_log(parser)
+    add_report(parser)
     parser.add_argument(
         "--out", metavar="FILE", help="write the events as a log: .csv, .json or .vtt"
     )
@@ -25,5 +26,6 @@ def run(options: Namespace) -> butfor.Happenings:
         fps=options.fps,
         video=options.video,
         columns=options.column,
+        report=options.report,
         out=options.out,
     )

@@ -43,8 +43,18 @@ def add_input(parser: ArgumentParser) -> None:
     parser.add_argument("--fps", type=float, help="frames a second, for a table that counts frames")
 
 
+def add_report(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--report", metavar="FILE.html", help="write a page that shows the evidence"
+    )
+
+
 def add_log(parser: ArgumentParser) -> None:
-    parser.add_argument("--video", metavar="ID", help="which one, in a log of several videos")
+    parser.add_argument(
+        "--video",
+        metavar="ID|FILE",
+        help="which one, in a log of several; a file is shown in the report",
+    )
     parser.add_argument(
         "--column",
         metavar="ROLE=HEADER",

@@ -23,9 +23,17 @@ def add_arguments(parser: ArgumentParser) -> None:
         ),
     )
     parser.add_argument("--target", metavar="T", help=TARGET)
+    parser.add_argument(
+        "--out", metavar="FILE", help="write the replay beside the clip: .mp4 or .gif"
+    )
 
 
 def run(options: Namespace) -> butfor.WhatIf:
     return butfor.what_if(
-        options.input, options.without, options.target, zones=options.zone, fps=options.fps
+        options.input,
+        options.without,
+        options.target,
+        zones=options.zone,
+        fps=options.fps,
+        out=options.out,
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 import butfor
-from butfor.cli.options import RANKER, TARGET, add_input, add_log
+from butfor.cli.options import RANKER, TARGET, add_input, add_log, add_report
 
 SUMMARY = "explain why something happened, or why it did not"
 
@@ -13,6 +13,7 @@ SUMMARY = "explain why something happened, or why it did not"
 def add_arguments(parser: ArgumentParser) -> None:
     add_input(parser)
     add_log(parser)
+    add_report(parser)
     parser.add_argument(
         "--target", metavar="T", help=f"{TARGET}; by default the last notable event"
     )
@@ -35,4 +36,5 @@ def run(options: Namespace) -> butfor.Explanation:
         method=options.method,
         video=options.video,
         columns=options.column,
+        report=options.report,
     )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import html
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
@@ -14,6 +16,21 @@ LONGEST_CHAIN = 9  # events shown in text
 class Displays:
     def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
         printer.text(str(self))
+
+    def show_by(self, page: Callable[[], str]) -> None:
+        """What makes its page. It is no field: a copy or a comparison has no use for it."""
+        self.__dict__["_page"] = page
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in self.__dict__.items() if name != "_page"}
+
+    def _repr_html_(self) -> str | None:
+        if not (page := self.__dict__.get("_page")):
+            return None
+        look = (
+            'title="butfor" sandbox="allow-scripts" style="width: 100%; height: 46rem; border: 0"'
+        )
+        return f'<iframe {look} srcdoc="{html.escape(page())}"></iframe>'
 
 
 @dataclass(frozen=True)
@@ -85,7 +102,7 @@ class Outcome:
 
     def __str__(self) -> str:
         if self.happened:
-            return f"{_capital(self.text).rstrip('.')} at {self.time:.2f} s"
+            return f"{capital(self.text).rstrip('.')} at {self.time:.2f} s"
         return f"This did not happen: {self.text}"
 
 
@@ -159,7 +176,7 @@ class Explanation(Displays):
         for cause in self.causes:
             lines += self._cause_lines(cause)
         if self.cleared and self.verdict != "cannot-tell":
-            cleared = (f"{name} ({_percent(1 - p)} sure)" for name, p in self.cleared.items())
+            cleared = (f"{name} ({percent(1 - p)} sure)" for name, p in self.cleared.items())
             lines.append(f"Not a cause: {', '.join(cleared)}.")
         return "\n".join(lines)
 
@@ -170,14 +187,14 @@ class Explanation(Displays):
         for heading, shares in ((title, likely), ("Less likely:", self.unlikely)):
             shown = list(shares.items())[:LONGEST_CHAIN]
             lines += [heading] * bool(shown)
-            lines += [f"  {_percent(p):>3}  event {id}, {self.events[id - 1]}" for id, p in shown]
+            lines += [f"  {percent(p):>3}  event {id}, {self.events[id - 1]}" for id, p in shown]
             lines += [f"  ... {len(shares) - len(shown)} more"] * (len(shares) > len(shown))
         return lines
 
     def _cause_lines(self, cause: Cause) -> list[str]:
         who, sure = (
-            _capital(_listed(cause.objects)) if cause.objects else "An earlier event",
-            _percent(cause.probability),
+            capital(listed(cause.objects)) if cause.objects else "An earlier event",
+            percent(cause.probability),
         )
         if not self.tested:
             return [
@@ -268,13 +285,13 @@ class WhatIf(Displays):
             lines.append(f"{self.target}.")
         if self.reason:
             return "\n".join([*lines, f"Cannot tell: {self.reason}."])
-        gone = f"Without {_listed(self.without)}"
+        gone = f"Without {listed(self.without)}"
         if self.target and self.probability is not None:
             happens = self.probability >= 0.5
             still = "still " if happens == self.target.happened else ""
             verb = f"{still}happens" if happens else f"{still}does not happen"
             lines.append(
-                f"{gone}, it {verb} ({_percent(max(self.probability, 1 - self.probability))} sure)."
+                f"{gone}, it {verb} ({percent(max(self.probability, 1 - self.probability))} sure)."
             )
         else:
             lines.append(
@@ -284,20 +301,20 @@ class WhatIf(Displays):
             if changes:
                 lines += [
                     f"{title}:",
-                    *(f"  {c.event} ({_percent(c.probability)})" for c in changes),
+                    *(f"  {c.event} ({percent(c.probability)})" for c in changes),
                 ]
         return "\n".join(lines)
 
 
-def _percent(probability: float) -> str:
+def percent(probability: float) -> str:
     return f"{min(99, round(100 * probability))}%"
 
 
-def _capital(text: str) -> str:
+def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def _listed(names: tuple[str, ...]) -> str:
+def listed(names: tuple[str, ...]) -> str:
     """As in "the red ball, the blue ball and object 3": a label takes no article."""
     named = [
         f"the {name}" if name.islower() and name[-1].isalpha() and len(name) > 2 else name

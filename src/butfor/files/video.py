@@ -5,15 +5,16 @@ from __future__ import annotations
 import bisect
 import math
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from fractions import Fraction
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import av
+import av.filter
 import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
@@ -28,7 +29,7 @@ CONTAINERS = (
     "mov,matroska,avi,gif,apng,mpegts,mpeg,mpegvideo,flv,asf,ogg,mxf,dv,ivf,nut,yuv4mpegpipe"
 )
 CONTAINERS += ",h264,hevc,m4v,mp3,wav,flac,aac,aiff"
-WRITTEN = (".mp4", ".mov", ".mkv")
+WRITTEN = (".mp4", ".mov", ".mkv", ".gif")
 # Before version 19, PyAV refuses a file whose tags are not UTF-8 unless told otherwise.
 _ANY_TAGS: dict[str, Any] = (
     {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
@@ -56,10 +57,17 @@ class Video:
             width = round(first.width * (stream.sample_aspect_ratio or 1))
             self._origin = first.time or 0.0
             self._turns = round(first.rotation / 90) % 4
-        shrink = min(1.0, math.sqrt(max_pixels / (width * first.height)))
-        self._stored = max(1, round(width * shrink)), max(1, round(first.height * shrink))
+        self._whole = width, first.height
+        self.shrink(max_pixels)
         self.size = (first.height, width) if self._turns % 2 else (width, first.height)
         """The width and height in a player."""
+
+    def shrink(self, max_pixels: float) -> None:
+        (width, height), share = (
+            self._whole,
+            min(1.0, math.sqrt(max_pixels / math.prod(self._whole))),
+        )
+        self._stored = max(1, round(width * share)), max(1, round(height * share))
 
     def frames(
         self, wanted: Callable[[int], bool] = lambda _: True
@@ -70,19 +78,24 @@ class Video:
     def frames_at(self, moments: Floats) -> tuple[list[Image], Ints]:
         """Some frames, and for each moment the index of the first that is not before it, or else
         of the last. Only what they depend on is decoded."""
-        rising, reached = np.sort(moments).tolist(), 0
+        times, frames = zip(*self._reaching(np.sort(moments).tolist()), strict=True)
+        return list(frames), np.searchsorted(times, moments).clip(max=len(times) - 1)
+
+    def sampled(self, times: Floats) -> Iterator[Image]:
+        """The frames at some of ``timing``'s times, one by one."""
+        return (frame for _, frame in self._reaching(times.tolist()))
+
+    def _reaching(self, rising: list[float]) -> Iterator[tuple[float, Image]]:
+        reached = 0
 
         def wanted(_: int, time: float) -> bool:
             nonlocal reached
             before, reached = reached, bisect.bisect_right(rising, time)
             return reached > before
 
-        found = []
         with closing(self._picked(wanted, lambda: rising[min(reached, len(rising) - 1)])) as picked:
             while reached < len(rising) and (entry := next(picked, None)):
-                found.append(entry)
-        times, frames = zip(*found, strict=True)
-        return list(frames), np.searchsorted(times, moments).clip(max=len(times) - 1)
+                yield entry
 
     def timing(self) -> tuple[Floats, Floats]:
         """The time of every frame, and of those that are cheapest to reach."""
@@ -233,16 +246,54 @@ def _gif_is_closed(path: Path) -> bool:
 
 
 def write_video(path: Path, frames: Iterable[Image], rate: float, quality: int = 18) -> None:
-    """Write RGB frames of even size as H.264. ``quality`` is x264's CRF: lower is better."""
+    """Write RGB frames of even size as H.264 or GIF. ``quality`` is x264's CRF: lower is better."""
     check_new(path, WRITTEN)
+    kind = {".mkv": "matroska"}.get(path.suffix.lower(), path.suffix.lower()[1:])
+    with new_file(path) as scratch:
+        encode_video(str(scratch), kind, frames, rate, {"crf": quality, "preset": "veryfast"})
+
+
+def encode_video(
+    file: str | BinaryIO,
+    kind: str,
+    frames: Iterable[Image],
+    rate: float,
+    x264: Mapping[str, object],
+) -> None:
     frames = iter(frames)
-    first = next(frames)
-    with new_file(path) as scratch, av.open(str(scratch), "w") as container:
-        options = {"crf": str(quality), "preset": "veryfast"}
-        stream = container.add_stream("libx264", Fraction(rate).limit_denominator(1001), options)
+    first, fraction = next(frames), Fraction(rate).limit_denominator(1001)
+    pictures = (av.VideoFrame.from_ndarray(pixels, "rgb24") for pixels in chain([first], frames))
+    with av.open(file, "w", kind) as container:
+        if kind == "gif":
+            stream: Any = container.add_stream("gif", fraction)
+            stream.pix_fmt = "pal8"
+        else:
+            stream = container.add_stream("libx264", fraction, {k: str(v) for k, v in x264.items()})
         codec = stream.codec_context
         codec.height, codec.width = first.shape[:2]
         codec.thread_count = 1  # x264's output depends on its number of threads
-        for pixels in chain([first], frames):
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
+        for picture in _in_one_palette(pictures, first, fraction) if kind == "gif" else pictures:
+            container.mux(stream.encode(picture))
         container.mux(stream.encode())
+
+
+def _in_one_palette(
+    pictures: Iterable[av.VideoFrame], first: Image, rate: Fraction
+) -> Iterator[av.VideoFrame]:
+    graph, (height, width) = av.filter.Graph(), first.shape[:2]
+    source = graph.add_buffer(width=width, height=height, format="rgb24", time_base=1 / rate)
+    split, palette, painted, sink = (
+        graph.add(*step)
+        for step in (["split"], ["palettegen"], ["paletteuse", "dither=none"], ["buffersink"])
+    )
+    graph.link_nodes(source, split, painted, sink)
+    split.link_to(palette, 1)
+    palette.link_to(painted, 0, 1)
+    graph.configure()
+    for index, picture in enumerate(pictures):
+        picture.pts, picture.time_base = index, 1 / rate
+        graph.vpush(picture)
+    graph.vpush(None)
+    with suppress(av.EOFError):
+        while True:
+            yield graph.vpull()

@@ -35,9 +35,9 @@ def draw(
         )
         background[top:bottom, left:right] = ZONE
     for part in scene.fixed:
-        outline = _fixed_point(_outline(part.shape, scale))
+        outline = fixed_point(outline_of(part.shape, scale))
         cv2.fillConvexPoly(background, outline, part.colour, cv2.LINE_AA, SHIFT)
-    outlines = [_outline(thing.shape, scale) for thing in scene.things]
+    outlines = [outline_of(thing.shape, scale) for thing in scene.things]
     colours = [thing.colour or PALETTE["gray"] for thing in scene.things]
     steps = np.arange(0, len(record.times) - 1 - 1e-6, scene.rate / rate)
     for block in np.array_split(steps, len(steps) // BLOCK + 1):
@@ -46,7 +46,7 @@ def draw(
         centres, turns = centres_of(states) * scale, np.exp(1j * states[..., ANGLE])
         shown = np.abs(centres) < 2**20  # false where absent, too
         placed = [
-            _fixed_point(
+            fixed_point(
                 np.where(shown[:, [body]], centres[:, [body]] + turns[:, [body]] * outline, 0)
             )
             for body, outline in enumerate(outlines)
@@ -58,7 +58,7 @@ def draw(
             yield frame
 
 
-def _outline(shape: Shape, scale: float) -> Points:
+def outline_of(shape: Shape, scale: float) -> Points:
     """The shape as a convex polygon in pixels, drawn in by what smooth edges add."""
     corners = np.array(shape.corners) * scale
     if len(corners) <= 2:
@@ -73,5 +73,5 @@ def _outline(shape: Shape, scale: float) -> Points:
     return np.asarray(corners + FEATHER * mitre)
 
 
-def _fixed_point(points: Points) -> Image:
+def fixed_point(points: Points) -> Image:
     return np.asarray(((as_xy(points) - 0.5) * 2**SHIFT).round(), np.int32)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -18,13 +19,18 @@ GUESSING = Sampling(temperature=0, top_k=1, max_tokens=14)
 LONGEST = 400  # characters of an event that a guess is made of
 
 
+@cache
+def _encoder(device: str | None) -> LanguageModel:
+    return LanguageModel(ENCODER, device=device)
+
+
 def senses_of(timelines: Sequence[Timeline], device: str | None) -> list[Sense]:
     texts = sorted({event.text for events in timelines for event in events})
     prompts = [KINDS["intention"].prompt(text[:LONGEST].rstrip("."), ()) for text in texts]
     prompts += [Prompt(f"{text[:LONGEST]} What happens next?") for text in texts]
     replies = resident(LanguageModel, STUDENT_BASE, device=device).generate(prompts, GUESSING)
     every = [*texts, *(reply.text or "-" for (reply,) in replies)]
-    parts = np.split(LanguageModel(ENCODER, device=device).embed(every), 3)
+    parts = np.split(_encoder(device).embed(every), 3)
     rows = {text: row for row, text in enumerate(texts)}
     return [
         Sense(*(part[[rows[e.text] for e in events]] for part in parts)) for events in timelines

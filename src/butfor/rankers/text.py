@@ -85,7 +85,8 @@ def weighed(model: str, cases: Sequence[Case], device: str | None = None) -> lis
 def fitted(model: str, examples: Sequence[Weighed]) -> Logistic:
     with optional_imports("language"):
         from sklearn.linear_model import LogisticRegression
-    clues, truth = (np.concatenate([each[at] for each in examples]) for at in (0, 2))
+    clues = np.concatenate([each.clues for each in examples])
+    truth = np.concatenate([each.truth for each in examples])
     if len(set(truth.tolist())) < 2:
         raise InputError("training needs both events that are causes and events that are not")
     spread = np.where(clues.std(0) > 1e-6, clues.std(0), 1)

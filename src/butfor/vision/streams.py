@@ -100,7 +100,7 @@ def _even(times: Floats) -> Floats:
     """(8, 16) consecutive frames around the middle of each eighth."""
     firsts = (np.arange(SEGMENTS) + 0.5) * len(times) / SEGMENTS - FRAMES / 2
     firsts = firsts.clip(0, max(len(times) - FRAMES, 0)).astype(int)
-    return np.take(times, firsts[:, None] + np.arange(FRAMES), mode="clip")
+    return np.asarray(times[(firsts[:, None] + np.arange(FRAMES)).clip(max=len(times) - 1)])
 
 
 def _square(frame: Image, side: int) -> Image:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from butfor.core.arrays import Image
 from butfor.core.things import Patch
 from butfor.core.tracks import Tracks
 from butfor.files.video import Video
@@ -18,11 +19,11 @@ def open_video(path: Path) -> Video:
     return Video(path, WORKING_PIXELS)
 
 
-def watch(video: Video) -> tuple[Tracks, list[Patch]]:
+def watch(video: Video) -> tuple[Tracks, list[Patch], Image]:
     """Two passes: a few frames give the background, then every frame streams past it."""
     seen = survey(video)
     check_still(seen)
     backdrop = clear_backdrop(seen)
     del seen
     scale = video.size[0] / backdrop.image.shape[1]
-    return track(video.stream(), backdrop, scale), find_patches(backdrop, scale)
+    return track(video.stream(), backdrop, scale), find_patches(backdrop, scale), backdrop.image

@@ -1,0 +1,94 @@
+"""What happened and what would have happened, side by side, as a video file."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from itertools import chain, repeat
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from butfor.causes.branches import Branch
+from butfor.core.arrays import Floats, Image, Points
+from butfor.files.video import write_video
+from butfor.physics.drawing import SHIFT, fixed_point
+from butfor.report.stage import RATE, WIDEST, Setting, Stage
+
+GIF_WIDEST, GIF_RATE = 400, 15
+LINGER = 0.4  # seconds shown after an outcome that comes past the clip's end
+FONT = cv2.FONT_HERSHEY_SIMPLEX
+BAR, GAP = 28, 8  # pixels
+INK, PAPER, FAINT = (30, 30, 30), (238, 238, 238), (150, 150, 150)
+
+
+def write_film(path: Path, setting: Setting, branch: Branch) -> None:
+    is_gif = path.suffix.lower() == ".gif"
+    stage = Stage(setting, *((GIF_WIDEST, GIF_RATE) if is_gif else (WIDEST, RATE)))
+    times = stage.until((branch.outcome or 0) + LINGER)
+    rate = (len(times) - 1) / (times[-1] - times[0]) if len(times) > 1 else 1
+    write_video(path, _frames(stage, branch, times), float(rate))
+
+
+def _frames(stage: Stage, branch: Branch, times: Floats) -> Iterator[Image]:
+    assert stage.episode
+    seen, other = (stage.poses(r, times) for r in (stage.episode.record, branch.typical.record))
+    filmed: Iterator[Image] = (_placed(stage, stage.background, poses) for poses in seen)
+    if stage.video:
+        (last,) = deque(stage.frames(), 1)  # a first pass, for the objects' pixels
+        filmed = chain(stage.frames(), repeat(last))
+    ground: Image = stage.background.copy()
+    for replay in branch.others:
+        paths = stage.poses(replay.record, times)[..., :2] @ [1, 1j]
+        for body, step in replay.handovers.items():
+            path = paths[times >= replay.record.time_at(step), body]
+            _trace(ground, path[np.abs(path) < 2**20], False)
+    ground = cv2.addWeighted(ground, 0.35, stage.background, 0.65, 0)
+    gone = " and ".join(stage.things[body].name for body in sorted(branch.without))
+    for time, left, before, after in zip(times, filmed, seen, other, strict=False):
+        right = _placed(stage, ground, after)
+        for x, y, angle, outline in ((*before[b], stage.outlines[b]) for b in branch.without):
+            if np.isfinite(x):
+                _trace(right, complex(x, y) + outline * np.exp(1j * angle), True)
+        ended = "(the clip has ended)" if time > stage.times[-1] else f"{time:.1f} s"
+        panels = (
+            _titled(stage, left, f"What happened  {ended}"),
+            _titled(stage, right, f"Without {gone}"),
+        )
+        yield np.hstack([panels[0], np.full((len(panels[0]), GAP, 3), PAPER, np.uint8), panels[1]])
+
+
+def _trace(picture: Image, points: Points, closed: bool) -> None:
+    cv2.polylines(picture, [fixed_point(points)], closed, FAINT, 1, cv2.LINE_AA, SHIFT)
+
+
+def _placed(stage: Stage, ground: Image, poses: Floats) -> Image:
+    picture = ground.copy()
+    for sprite, (x, y, angle) in zip(stage.sprites, poses.tolist(), strict=True):
+        half = len(sprite) // 2
+        if not (-half < x < stage.size[0] + half and -half < y < stage.size[1] + half):
+            continue
+        left, top = max(int(x) - half, 0), max(int(y) - half, 0)
+        patch = picture[top : int(y) + half + 1, left : int(x) + half + 1]
+        turn = cv2.getRotationMatrix2D((half - 0.5, half - 0.5), -np.degrees(angle), 1)
+        turn[:, 2] += x - half - left, y - half - top
+        if patch.size:
+            colours = cv2.warpAffine(
+                sprite[..., :3], turn, patch.shape[1::-1], borderMode=cv2.BORDER_REPLICATE
+            )
+            cover = cv2.warpAffine(sprite[..., 3], turn, patch.shape[1::-1])[..., None] / 255
+            patch[:] = patch * (1 - cover) + colours * cover
+    return picture
+
+
+def _titled(stage: Stage, picture: Image, title: str) -> Image:
+    whole = np.vstack([np.full((BAR, picture.shape[1], 3), PAPER, np.uint8), picture])
+    for zone in stage.zones:
+        left, top, right, bottom = map(round, stage.box(zone))
+        (across, _), _ = cv2.getTextSize(zone.name, FONT, 0.45, 1)
+        place = max(12, min(left, picture.shape[1] - across - 12)), max(top - 5, 14) + BAR
+        cv2.putText(whole, zone.name, place, FONT, 0.45, FAINT, 1, cv2.LINE_AA)
+        cv2.rectangle(whole, (left, top + BAR), (right - 1, bottom - 1 + BAR), FAINT, 1)
+    cv2.putText(whole, title, (8, BAR - 9), FONT, 0.5, INK, 1, cv2.LINE_AA)
+    return whole

@@ -1,0 +1,157 @@
+"""What replays are drawn with: a background, and each object's own pixels."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from butfor.causes.episode import Episode
+from butfor.core.arrays import Floats, Image, Points, as_points, as_xy
+from butfor.core.colours import PALETTE
+from butfor.core.things import Thing, Zone
+from butfor.files.video import Video
+from butfor.physics.drawing import FLOOR, SHIFT, fixed_point, outline_of
+from butfor.physics.record import ANGLE, Record
+
+WIDEST = 800  # pixels of a panel's longer side
+RATE = 30  # moments a second, at most
+MOST_MOMENTS = 1800
+MARGIN = 0.04  # of the view, around tracks that state no size
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What is known of how an input looks."""
+
+    episode: Episode | None = None
+    size: tuple[float, float] | None = None
+    video: Path | None = None
+    backdrop: Image | None = None
+    """The video without its objects."""
+
+
+class Stage:
+    """In a panel's pixels. ``sprites`` and ``background`` are whole once ``frames`` has run."""
+
+    def __init__(
+        self,
+        setting: Setting,
+        widest: int = WIDEST,
+        rate: float = RATE,
+        span: tuple[float, float] = (0, math.inf),
+    ) -> None:
+        self.episode = episode = setting.episode
+        self.things: Sequence[Thing] = episode.cast.things if episode else ()
+        self.zones: Sequence[Zone] = episode.cast.zones if episode else ()
+        self.video = Video(setting.video) if setting.video else None
+        self.origin, (across, down) = _view(setting, self.video)
+        self.scale = min(widest / max(across, down), 1 if self.video else math.inf)
+        self.size = width, height = _even(across * self.scale), _even(down * self.scale)
+        if self.video:
+            self.video.shrink(width * height)
+            every = self.video.timing()[0]
+            every = every[(every >= min(span[0], every[-1])) & (every <= max(span[1], every[0]))]
+        else:
+            assert episode
+            every = episode.record.times[episode.record.times <= episode.end]
+        most = min(MOST_MOMENTS, max(2, round((every[-1] - every[0]) * rate * 1.1)))
+        self.times = every[:: -(-len(every) // most)]
+        self.outlines = [outline_of(thing.shape, self.scale) for thing in self.things]
+        self.sprites = list(map(_painted, self.things, self.outlines))
+        self.background = np.full((height, width, 3), FLOOR, np.uint8)
+        if setting.backdrop is not None:
+            self.background = self._fitted(setting.backdrop)
+        for part in episode.cast.fixed if episode and not self.video else ():
+            corners = outline_of(part.shape, self.scale) - self.origin * self.scale
+            cv2.fillConvexPoly(
+                self.background, fixed_point(corners), part.colour, cv2.LINE_AA, SHIFT
+            )
+
+    def _fitted(self, picture: Image) -> Image:
+        if picture.shape[1::-1] == self.size:
+            return picture
+        return cv2.resize(picture, self.size, interpolation=cv2.INTER_AREA)
+
+    def poses(self, record: Record, times: Floats) -> Floats:
+        """(times, things, 3) x, y and angle; NaN where a thing is absent. A disc in a video keeps
+        the angle that it was cut out at, since its spin was never seen."""
+        steps = np.interp(times, record.times, np.arange(len(record.times)))
+        low, share = steps.astype(int), (steps % 1)[:, None, None]
+        before, after = record.states[low], record.states[(low + 1).clip(max=len(record.times) - 1)]
+        states = before + np.nan_to_num(after - before) * share
+        places = (states[..., 1:3] - as_xy(self.origin)) * self.scale
+        return np.dstack([places, states[..., ANGLE] * (self.video is None)])
+
+    def until(self, end: float) -> Floats:
+        """The times, carried on at their pace past the clip's end."""
+        last, step = (
+            self.times[-1],
+            max(float(np.diff(self.times).mean()), 1e-3) if len(self.times) > 1 else 1,
+        )
+        return np.concatenate([self.times, np.arange(last + step, end, step)])
+
+    def box(self, zone: Zone) -> list[float]:
+        corners = np.array([complex(zone.left, zone.top), complex(zone.right, zone.bottom)])
+        return list(as_xy((corners - self.origin) * self.scale).ravel().round(1).tolist())
+
+    def frames(self) -> Iterator[Image]:
+        """The video at ``times``. On the way, each object is cut out where it stands most alone."""
+        assert self.video
+        centres: Points = np.zeros((len(self.times), 0), complex)
+        best = []
+        if self.episode:
+            centres = as_points(self.poses(self.episode.record, self.times)[..., :2])
+            best = [self._clearest(centres, body) for body in range(len(self.things))]
+        for at, frame in enumerate(map(self._fitted, self.video.sampled(self.times))):
+            for body in (body for body, moment in enumerate(best) if moment == at):
+                sprite, centre = self.sprites[body], centres[at, body] - 0.5 - 0.5j
+                sprite[..., :3] = cv2.getRectSubPix(
+                    frame, sprite.shape[:2], (centre.real, centre.imag)
+                )
+            yield frame
+
+    def _clearest(self, centres: Points, body: int) -> int | None:
+        """The moment with the most room around it, up to a radius, and of those the slowest."""
+        reaches = np.array([abs(outline).max() for outline in self.outlines])
+        own, (width, height) = centres[:, body], self.size
+        gaps = np.delete(abs(centres - own[:, None]) - reaches, body, 1)
+        edges = [own.real, own.imag, width - own.real, height - own.imag]
+        room = np.min([*np.nan_to_num(gaps, nan=np.inf).T, *edges], 0).clip(max=2 * reaches[body])
+        speed = np.nan_to_num(abs(np.diff(own, append=np.nan)), nan=reaches[body])
+        worth = np.nan_to_num(room - speed / 4, nan=-np.inf)
+        return int(worth.argmax()) if np.isfinite(worth.max()) else None
+
+
+def _even(length: float) -> int:
+    return max(2, 2 * round(length / 2))
+
+
+def _view(setting: Setting, video: Video | None) -> tuple[complex, tuple[float, float]]:
+    if size := video.size if video else setting.size:
+        return 0j, size
+    assert setting.episode
+    points = as_xy(setting.episode.record.centres).reshape(-1, 2)
+    low, high = np.nanmin(points, 0), np.nanmax(points, 0)
+    reach = max(thing.shape.reach for thing in setting.episode.cast.things)
+    margin = (
+        reach + (high - low).max() * MARGIN + ((high - low).max() / 3 - (high - low)).clip(0) / 2
+    )
+    across, down = (high - low + 2 * margin).tolist()
+    return complex(*(low - margin)), (across, down)
+
+
+def _painted(thing: Thing, outline: Points) -> Image:
+    """A square RGBA picture with the thing at its middle, in its plain colour."""
+    half = min(math.ceil(abs(outline).max()) + 2, WIDEST)
+    sprite, mask = (
+        np.zeros((2 * half, 2 * half, 4), np.uint8),
+        np.zeros((2 * half, 2 * half), np.uint8),
+    )
+    cv2.fillConvexPoly(mask, fixed_point(outline + complex(half, half)), 255, cv2.LINE_AA, SHIFT)
+    sprite[..., :3], sprite[..., 3] = thing.colour or PALETTE["gray"], mask
+    return sprite
