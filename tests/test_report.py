@@ -127,7 +127,7 @@ def test_playing_and_clicking_through_a_chain(show, demo):
         assert now(page) == pytest.approx(time, abs=0.02)
     expect(page.locator("#play")).to_have_text("Play")
     page.get_by_label("green ball hits red ball").first.click()
-    causes = page.locator("#picked button")
+    causes = page.locator("#picked .choice")
     expect(causes).to_have_text([re.compile("The blue ball"), re.compile("The red ball")])
     causes.last.click()
     expect(page.locator("#other-title")).to_have_text("Without the red ball")
@@ -226,7 +226,7 @@ def test_a_log_with_its_video_and_2000_events(show, tmp_path):
         scrub(page, time)
         assert page.evaluate(FIND, ["seen", colour])
     page.locator("[data-event='1895']").click()
-    expect(page.locator("#picked button").first).to_contain_text("someone does thing 18")
+    expect(page.locator("#picked .choice").first).to_contain_text("someone does thing 18")
     page.locator("[data-event='5']").click()
     expect(page.locator("#picked")).to_contain_text("--target 5")
 
@@ -251,8 +251,35 @@ def test_tracks_with_no_size_and_why_not(show, tmp_path):
     (tmp_path / "a.csv").write_text("\n".join(["time,id,x,y,radius", *rows]))
     butfor.why(tmp_path / "a.csv", "a hits b", report=tmp_path / "a.html")
     page = show(tmp_path / "a.html")
-    expect(page.locator("h1")).to_contain_text("No other object made the difference")
+    expect(page.locator("h1")).to_contain_text("did not happen, and no other object prevented it")
     page.get_by_label("Tracks").check()
+
+
+def test_an_object_is_cut_out_where_it_is_seen(show, demo, tmp_path):
+    """The clip opens blank, and the red ball then rests for a second."""
+    frames = [frame for _, frame in Video(demo / "demo.mp4").frames()]
+    blank = butfor.Clip(demo / "demo.mp4").backdrop
+    write_video(tmp_path / "a.mp4", [blank, *frames], 30)
+    butfor.why(tmp_path / "a.mp4", TARGET, zones=ZONES, report=tmp_path / "a.html")
+    page = show(tmp_path / "a.html")
+    assert page.evaluate(FIND, ["other", RED])
+    scrub(page, 0)
+    assert [page.evaluate(FIND, [id, RED]) for id in ("seen", "other")] == [None, None]
+
+
+def test_what_was_prevented_is_not_said_to_have_happened(show, tmp_path):
+    balls = [
+        {"colour": "red", "radius": 20, "at": [100, 200], "velocity": [150, 0]},
+        {"colour": "blue", "radius": 20, "at": [300, 215]},
+    ]
+    scene = {"butfor_scene": 1, "size": [600, 400], "duration": 4, "objects": balls}
+    (tmp_path / "a.json").write_text(json.dumps(scene))
+    zones = {"goal": (500, 190, 540, 210)}
+    butfor.why(tmp_path / "a.json", TARGET, zones=zones, report=tmp_path / "a.html")
+    page = show(tmp_path / "a.html")
+    expect(page.locator("h1")).to_contain_text("The blue ball prevented")
+    page.locator("#chain button", has_text="(prevented)").last.click()
+    expect(page.locator("#picked")).to_contain_text("red ball enters goal did not happen")
 
 
 def test_ask_has_a_page(show, demo, hub, tmp_path):

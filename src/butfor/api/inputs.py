@@ -23,6 +23,7 @@ from butfor.core.errors import CannotTellError, InputError, NoObjectsError
 from butfor.core.events import Event, Timeline
 from butfor.core.things import Patch, Zone
 from butfor.core.tracks import Tracks
+from butfor.files.video_folders import SUFFIXES
 from butfor.physics.engine import simulate
 from butfor.physics.scene import Scene
 from butfor.twin.twin import Twin
@@ -87,6 +88,10 @@ class Clip:
             raise InputError(f"{source}: is an event log, which has no places for a zone")
         if video and self.log and Path(video).is_file():
             self.video = Path(video)
+        elif video and Path(video).suffix.lower() in SUFFIXES:
+            self.notes.append(
+                f"there is no file {Path(video).name} here, so a report cannot show it"
+            )
         if (video or columns) and not self.log:
             raise InputError("video and columns apply only to an event log")
 

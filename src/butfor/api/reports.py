@@ -45,9 +45,7 @@ def reported(answer: Shown, report: Where | None, page: Callable[[], Page]) -> S
 def setting_of(clip: Clip) -> Setting:
     from butfor.report.stage import Setting
 
-    return Setting(
-        clip.episode, clip.tracks.size if clip.tracks else None, clip.video, clip.backdrop
-    )
+    return Setting(clip.episode, clip.tracks, clip.video, clip.backdrop)
 
 
 def _command(words: Iterable[str], options: Iterable[str]) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 import butfor
-from butfor.cli.options import add_input, add_log, add_report
+from butfor.cli.options import add_input, add_log, add_report, given
 
 SUMMARY = "list the objects and what happens to them"
 
@@ -20,12 +20,4 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> butfor.Happenings:
-    return butfor.events(
-        options.input,
-        zones=options.zone,
-        fps=options.fps,
-        video=options.video,
-        columns=options.column,
-        report=options.report,
-        out=options.out,
-    )
+    return butfor.events(**given(options))

@@ -27,7 +27,7 @@ def add_json(parser: ArgumentParser, default: object = False) -> None:
 
 def add_input(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "input",
+        "source",
         metavar="INPUT",
         help=(
             "a video, a table of tracks (.csv, .tsv, .txt), a scene file (.json), or an event log "
@@ -36,6 +36,7 @@ def add_input(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--zone",
+        dest="zones",
         action="append",
         metavar="NAME=X0,Y0,X1,Y1",
         help="a rectangle in pixels, origin top left, that objects can enter; repeatable",
@@ -57,6 +58,7 @@ def add_log(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--column",
+        dest="columns",
         metavar="ROLE=HEADER",
         action="append",
         help="a log's own header for start, end, duration, text or video; repeatable",

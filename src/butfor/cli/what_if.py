@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 import butfor
-from butfor.cli.options import TARGET, add_input
+from butfor.cli.options import TARGET, add_input, given
 
 SUMMARY = "replay without some objects"
 
@@ -29,11 +29,4 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> butfor.WhatIf:
-    return butfor.what_if(
-        options.input,
-        options.without,
-        options.target,
-        zones=options.zone,
-        fps=options.fps,
-        out=options.out,
-    )
+    return butfor.what_if(**given(options))

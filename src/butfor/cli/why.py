@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 import butfor
-from butfor.cli.options import RANKER, TARGET, add_input, add_log, add_report
+from butfor.cli.options import RANKER, TARGET, add_input, add_log, add_report, given
 
 SUMMARY = "explain why something happened, or why it did not"
 
@@ -28,13 +28,4 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> butfor.Explanation:
-    return butfor.why(
-        options.input,
-        options.target,
-        zones=options.zone,
-        fps=options.fps,
-        method=options.method,
-        video=options.video,
-        columns=options.column,
-        report=options.report,
-    )
+    return butfor.why(**given(options))

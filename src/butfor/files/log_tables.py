@@ -16,6 +16,7 @@ import numpy as np
 from butfor.core.arrays import Floats
 from butfor.core.errors import InputError, check_choice
 from butfor.core.times import parse_seconds
+from butfor.files import captions
 from butfor.files.captions import Caption
 from butfor.files.tables import NoHeaderError, Table, from_text, plain_name, read_table, roles_of
 from butfor.files.text import one_line
@@ -45,17 +46,7 @@ ROLES = {
     ),
     "end": (*_with_units("end", "stop", "finish", "offset", "to"), "ended", "until", "out", "t1"),
     "duration": _with_units("duration", "length"),
-    "video": (
-        "videoid",
-        "video",
-        "videoname",
-        "vid",
-        "clipid",
-        "clip",
-        "filename",
-        "file",
-        "observationid",
-    ),
+    "video": (*captions.ROLES["video"], "observationid"),
     "date": ("startdate", "date", "day"),
     "enddate": ("enddate", "stopdate"),
 }

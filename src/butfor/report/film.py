@@ -21,6 +21,7 @@ LINGER = 0.4  # seconds shown after an outcome that comes past the clip's end
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 BAR, GAP = 28, 8  # pixels
 INK, PAPER, FAINT = (30, 30, 30), (238, 238, 238), (150, 150, 150)
+MARK = (200, 75, 10)
 
 
 def write_film(path: Path, setting: Setting, branch: Branch) -> None:
@@ -60,7 +61,9 @@ def _frames(stage: Stage, branch: Branch, times: Floats) -> Iterator[Image]:
 
 
 def _trace(picture: Image, points: Points, closed: bool) -> None:
-    cv2.polylines(picture, [fixed_point(points)], closed, FAINT, 1, cv2.LINE_AA, SHIFT)
+    cv2.polylines(
+        picture, [fixed_point(points)], closed, MARK if closed else FAINT, 1, cv2.LINE_AA, SHIFT
+    )
 
 
 def _placed(stage: Stage, ground: Image, poses: Floats) -> Image:
@@ -83,12 +86,16 @@ def _placed(stage: Stage, ground: Image, poses: Floats) -> Image:
 
 
 def _titled(stage: Stage, picture: Image, title: str) -> Image:
-    whole = np.vstack([np.full((BAR, picture.shape[1], 3), PAPER, np.uint8), picture])
+    bar = max(BAR, picture.shape[1] // 36 * 2)
+    whole = np.vstack([np.full((bar, picture.shape[1], 3), PAPER, np.uint8), picture])
     for zone in stage.zones:
         left, top, right, bottom = map(round, stage.box(zone))
-        (across, _), _ = cv2.getTextSize(zone.name, FONT, 0.45, 1)
-        place = max(12, min(left, picture.shape[1] - across - 12)), max(top - 5, 14) + BAR
-        cv2.putText(whole, zone.name, place, FONT, 0.45, FAINT, 1, cv2.LINE_AA)
-        cv2.rectangle(whole, (left, top + BAR), (right - 1, bottom - 1 + BAR), FAINT, 1)
-    cv2.putText(whole, title, (8, BAR - 9), FONT, 0.5, INK, 1, cv2.LINE_AA)
+        (across, _), _ = cv2.getTextSize(zone.name, FONT, bar / 60, 1)
+        place = (
+            max(bar // 2, min(left, picture.shape[1] - across - bar // 2)),
+            max(top - 5, 14) + bar,
+        )
+        cv2.putText(whole, zone.name, place, FONT, bar / 60, MARK, 1, cv2.LINE_AA)
+        cv2.rectangle(whole, (left, top + bar), (right - 1, bottom - 1 + bar), MARK, 1)
+    cv2.putText(whole, title, (8, bar * 2 // 3), FONT, bar / 52, INK, 1, cv2.LINE_AA)
     return whole

@@ -94,7 +94,7 @@ function drawZone(pen, [name, left, top, right, bottom]) {
     [],
   );
   pen.font = `600 ${Math.round(stage.size[0] / 42)}px system-ui, sans-serif`;
-  const x = Math.max(4, Math.min(left, stage.size[0] - pen.measureText(name).width - 22));
+  const x = Math.max(26, Math.min(left, stage.size[0] - pen.measureText(name).width - 22));
   const y = top > 28 ? top - 8 : Math.min(bottom + 24, stage.size[1] - 8);
   Object.assign(pen, { strokeStyle: "#fff", lineWidth: 4, fillStyle: "#7a2e00" });
   pen.strokeText(name, x, y);
@@ -231,8 +231,10 @@ function highlight(ids, lost) {
   const steps = chain.map((id, at) => {
     const item = make("li", "");
     item.append(
-      make("button", `${id === data.target ? "★" : `${at + 1}.`} ${data.events[id][1]}`, () =>
-        pick(id),
+      make(
+        "button",
+        `${id === data.target ? "★" : `${at + 1}.`} ${data.events[id][1]}${data.events[id][2] ? " (prevented)" : ""}`,
+        () => pick(id),
       ),
     );
     return item;
@@ -257,8 +259,12 @@ function choose(choice) {
 function follow(choice) {
   choose(choice);
   if (choice.branch === null) return pick(choice.event);
+  watchFrom(data.events[choice.chain[0]]?.[0] ?? data.start);
+}
+
+function watchFrom(time) {
   byId("player").scrollIntoView({ block: "nearest" });
-  seek((data.events[choice.chain[0]]?.[0] ?? data.start) - LEAD);
+  seek(time - LEAD);
   play(!matchMedia("(prefers-reduced-motion)").matches);
 }
 
@@ -272,18 +278,25 @@ function makeCurrent(marker) {
 
 function pick(id) {
   if (!(id in data.events)) return;
-  const [start, text] = data.events[id];
+  const [start, text, prevented] = data.events[id];
   const causes = data.causes[id];
   goTo(start);
   for (const marker of all("[aria-current]")) marker.removeAttribute("aria-current");
   for (const marker of markersOf(id)) marker.setAttribute("aria-current", "true");
   if (!document.activeElement.dataset.event) makeCurrent(markersOf(id)[0]);
+  const when = `${start.toFixed(2)} s`;
   const none = causes
     ? "No cause was found."
     : `For its causes, run butfor why with --target ${id}.`;
   const ending = causes?.length ? "Its causes:" : data.asks ? none : "";
-  const line = make("p", ` at ${start.toFixed(2)} s. ${ending}`);
+  const line = make(
+    "p",
+    prevented
+      ? ` did not happen. It would have at ${when}, but was prevented. `
+      : ` at ${when}. ${ending} `,
+  );
   line.prepend(make("b", text.replace(/\.$/, "")));
+  if (stage) line.append(make("button", "Watch", () => watchFrom(start)));
   const list = make("ul", "");
   list.className = "choices";
   for (const cause of causes ?? []) {
@@ -378,8 +391,14 @@ if (byId("player")) {
   }
   addEventListener("resize", drawLinks);
   const usable = data.choices.find((choice) => choice.branch !== null || choice.event !== null);
-  choose(usable ?? { branch: data.titles.length ? 0 : null, event: null, chain: [] });
+  choose(
+    (data.target || data.titles.length ? usable : null) ?? {
+      branch: data.titles.length ? 0 : null,
+      event: null,
+      chain: [],
+    },
+  );
   if (markers.length) makeCurrent(markersOf(data.target)[0] ?? markers[0]);
-  seek(data.events[data.target]?.[0] ?? data.start);
+  seek(data.opening ?? data.start);
 }
 document.body.dataset.ready = "true";

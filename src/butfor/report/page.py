@@ -29,6 +29,7 @@ NOMINAL_RATE = 30  # of the page's video, whose frames the script knows by their
 KEYS_APART = 8  # frames, so that a seek is quick
 QUALITY = 27  # x264's CRF
 VIDEO_BYTES = 3e6, 12e6  # at most, for 10 seconds and for any length
+CROWDED = 0.02  # of the timeline, within which two markers would cover each other
 THINNED = 3  # moments from one point of a faint path to the next
 
 
@@ -78,7 +79,8 @@ class Page:
             "end": max(*times, min(times) + 0.01),
             "target": self.target,
             "asks": self.asks,
-            "events": {event.id: [event.start, event.text] for event in events},
+            "opening": self._opening(data["times"]),
+            "events": {event.id: [event.start, event.text, event.prevented] for event in events},
             "causes": {id: [each._asdict() for each in own] for id, own in self.causes.items()},
             "choices": [each._asdict() for own in self.groups.values() for each in own],
             "titles": [titles for _, *titles in self.branches],
@@ -95,7 +97,10 @@ class Page:
             notes=[capital(note.replace("`", "")) for note in self.notes],
             data=data,
             is_log=is_log,
+            apart=lambda own: _apart(own, CROWDED * (data["end"] - data["start"])),
             shown=len(events),
+            has_chain=any(each.chain for own in self.groups.values() for each in own),
+            has_prevented=any(event.prevented for event in events),
             lanes=_lanes(events, self.stage, is_log),
             share=lambda time: (
                 f"{100 * (time - data['start']) / (data['end'] - data['start']):.3f}"
@@ -104,6 +109,13 @@ class Page:
             script=script,
             digest=_base64(hashlib.sha256(script.encode()).digest()),
         )
+
+    def _opening(self, times: Sequence[float]) -> float | None:
+        """A moment at which there is something to see."""
+        starts = {event.id: event.start for event in self.events}
+        chain = next((own[0].chain for own in self.groups.values() if own), ())
+        known = [starts[id] for id in (self.target, *chain[-1:], *starts) if id in starts]
+        return known[0] if known else times[len(times) // 2] if times else None
 
 
 class Lane(NamedTuple):
@@ -124,6 +136,12 @@ def _lanes(events: Timeline, stage: Stage | None, is_log: bool) -> list[Lane]:
         )
         for thing in (stage.things if stage else ())
     ]
+
+
+def _apart(events: Sequence[Event], least: float) -> list[int]:
+    """Markers that are too close go above and below their lane in turn."""
+    close = np.diff([-np.inf, *(event.start for event in events), np.inf]) < least
+    return [(-1) ** at * int(close[at : at + 2].any()) for at in range(len(events))]
 
 
 def _staged(stage: Stage | None, branches: Sequence[Branch]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from butfor.causes.episode import Episode
 from butfor.core.arrays import Floats, Image, Points, as_points, as_xy
 from butfor.core.colours import PALETTE
 from butfor.core.things import Thing, Zone
+from butfor.core.tracks import Tracks
 from butfor.files.video import Video
 from butfor.physics.drawing import FLOOR, SHIFT, fixed_point, outline_of
 from butfor.physics.record import ANGLE, Record
@@ -29,7 +30,7 @@ class Setting:
     """What is known of how an input looks."""
 
     episode: Episode | None = None
-    size: tuple[float, float] | None = None
+    tracks: Tracks | None = None
     video: Path | None = None
     backdrop: Image | None = None
     """The video without its objects."""
@@ -46,6 +47,7 @@ class Stage:
         span: tuple[float, float] = (0, math.inf),
     ) -> None:
         self.episode = episode = setting.episode
+        self.tracks = setting.tracks
         self.things: Sequence[Thing] = episode.cast.things if episode else ()
         self.zones: Sequence[Zone] = episode.cast.zones if episode else ()
         self.video = Video(setting.video) if setting.video else None
@@ -85,6 +87,12 @@ class Stage:
         before, after = record.states[low], record.states[(low + 1).clip(max=len(record.times) - 1)]
         states = before + np.nan_to_num(after - before) * share
         places = (states[..., 1:3] - as_xy(self.origin)) * self.scale
+        if self.video and self.tracks:
+            # A record has a resting object from the start, even where the clip opens blank.
+            firsts = np.isnan(self.tracks.centres).argmin(0)
+            spots = self.tracks.centres[firsts, np.arange(len(firsts))] * self.scale
+            early = times[:, None] < self.tracks.times[firsts] - 1e-6
+            places[early & (abs(as_points(places) - spots) < 2)] = np.nan
         return np.dstack([places, states[..., ANGLE] * (self.video is None)])
 
     def until(self, end: float) -> Floats:
@@ -124,6 +132,11 @@ class Stage:
         room = np.min([*np.nan_to_num(gaps, nan=np.inf).T, *edges], 0).clip(max=2 * reaches[body])
         speed = np.nan_to_num(abs(np.diff(own, append=np.nan)), nan=reaches[body])
         worth = np.nan_to_num(room - speed / 4, nan=-np.inf)
+        if self.tracks:  # the record also has it where it was hidden
+            unseen = np.interp(
+                self.times, self.tracks.times, np.isnan(self.tracks.centres[:, body])
+            )
+            worth[unseen > 0.5] = -np.inf
         return int(worth.argmax()) if np.isfinite(worth.max()) else None
 
 
@@ -132,7 +145,8 @@ def _even(length: float) -> int:
 
 
 def _view(setting: Setting, video: Video | None) -> tuple[complex, tuple[float, float]]:
-    if size := video.size if video else setting.size:
+    stated = setting.tracks.size if setting.tracks else None
+    if size := video.size if video else stated:
         return 0j, size
     assert setting.episode
     points = as_xy(setting.episode.record.centres).reshape(-1, 2)

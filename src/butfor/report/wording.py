@@ -14,7 +14,7 @@ from butfor.core.events import LOGGED, logged
 from butfor.core.replies import Answer
 from butfor.report.page import Choice, Page
 
-MOST_BRANCHES = 24
+MOST_BRANCHES, MOST_LISTED = 24, 40
 _TESTED = (
     "Each object was taken away in turn, and what follows was replayed many times. An object "
     "keeps to "
@@ -53,10 +53,17 @@ def tell_why(page: Page, answer: Explanation) -> None:
         page.sureness = f"The reason: {answer.reason}."
     elif answer.verdict == "no-cause" or first is None:
         page.headline = f"No other object made the difference to {asked}."
-        least = percent(1 - max(answer.cleared.values(), default=0))
-        page.sureness = (
-            f"{capital(answer.reason)}." if answer.reason else f"{least} sure, or more, of each."
+        if not target.happened:
+            page.headline = (
+                f"\u201c{capital(asked[1:])} did not happen, and no other object prevented it."
+            )
+        doubt = max(answer.cleared.values(), default=None)
+        said = [f"{capital(listed(c.objects))} only {c.relation} it." for c in answer.causes]
+        said += [f"{capital(answer.reason)}."] if answer.reason else []
+        sure = (
+            "" if doubt is None else f"At least {percent(1 - doubt)} sure of each that is cleared."
         )
+        page.sureness = " ".join([*said, sure]).strip() or "Tested by replay."
     elif answer.tested:
         alike = [c for c in answer.causes if c.relation == first.relation]
         who = listed(tuple(dict.fromkeys(name for cause in alike for name in cause.objects)))
@@ -106,12 +113,19 @@ def show_replays(page: Page, answer: Explanation, world: ReplayWorld) -> None:
             places[objects] = len(page.branches)
             page.branches.append((branch, f"Without {listed(objects)}", _ending(branch, answer)))
     page.groups = {
-        "Causes": [
+        heading: [
             Choice(capital(listed(c.objects)), _evidence(c), places.get(c.objects), None, c.chain)
             for c in answer.causes
-        ],
+            if (c.seconds is None) == (heading == "Causes")
+        ]
+        for heading in ("Causes", "Changed only the time")
+    } | {
         "Tested and cleared": [
-            Choice(capital(listed((name,))), f"{percent(1 - share)} sure", places.get((name,)))
+            Choice(
+                capital(listed((name,))),
+                f"made no difference, {percent(1 - share)} sure",
+                places.get((name,)),
+            )
             for name, share in answer.cleared.items()
         ],
     }
@@ -119,7 +133,8 @@ def show_replays(page: Page, answer: Explanation, world: ReplayWorld) -> None:
     for objects, place in places.items():
         for change in page.branches[place][0].lost:
             if len(objects) == 1 and objects[0] != change.event.main:
-                sure = f"{percent(change.probability)} sure"
+                takes_part = objects[0] == change.event.partner
+                sure = "takes part in it" if takes_part else f"{percent(change.probability)} sure"
                 page.causes[change.event.id].append(Choice(capital(listed(objects)), sure, place))
     if answer.target.event:
         page.causes[answer.target.event] = page.groups["Causes"]
@@ -145,8 +160,8 @@ def _fit(fit: Mapping[str, Any]) -> dict[str, str]:
 
     held = fit.get("held_out", {})
     misses = {
-        "path_error": "Miss on motion not fitted to",
-        "bounce_error": "Miss on bounces not fitted to",
+        "path_error": "Error in predicting unseen motion",
+        "bounce_error": "Error in predicting unseen bounces",
     }
     found = {name: f"{held[key]:.1%}" for key, name in misses.items() if held.get(key) is not None}
     found |= {"Collisions measured": str(fit["collisions_measured"])} if fit else {}
@@ -161,6 +176,11 @@ def tell_events(page: Page, found: Happenings) -> None:
     counts = [(len(found.objects), "object"), (len(found.events), "event")][not found.objects :]
     seen = " and ".join(f"{count:,} {noun}{'s' * (count != 1)}" for count, noun in counts)
     page.headline = "Cannot tell what happens." if found.reason else f"{seen}."
+    if found.objects:  # a log's rows are its list
+        listing = [
+            Choice(f"{e.id}. {e.text}", f"{e.start:.2f} s", event=e.id) for e in found.events
+        ]
+        page.groups = {"Events": listing[:MOST_LISTED]}
     page.sureness = f"The reason: {found.reason}." if found.reason else "No cause was tested."
 
 
