@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from butfor.causes.branches import Branch
-from butfor.core.arrays import Floats, Image, Points
+from butfor.core.arrays import Floats, Image, Points, as_points
 from butfor.files.video import write_video
 from butfor.physics.drawing import SHIFT, fixed_point
 from butfor.report.stage import RATE, WIDEST, Setting, Stage
@@ -41,7 +41,7 @@ def _frames(stage: Stage, branch: Branch, times: Floats) -> Iterator[Image]:
         filmed = chain(stage.frames(), repeat(last))
     ground: Image = stage.background.copy()
     for replay in branch.others:
-        paths = stage.poses(replay.record, times)[..., :2] @ [1, 1j]
+        paths = as_points(stage.poses(replay.record, times)[..., :2])
         for body, step in replay.handovers.items():
             path = paths[times >= replay.record.time_at(step), body]
             _trace(ground, path[np.abs(path) < 2**20], False)
