@@ -6,6 +6,7 @@ python benchmarks/report_speed.py CLIP [OPTION...]
 import shutil
 import sys
 import tempfile
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -33,8 +34,10 @@ with tempfile.TemporaryDirectory() as scratch:
     (plain, _), _, (whole, peak) = in_turn(why, clear, [*why, "--report", page])
     print(f"why takes {plain:.2f} s, and a report adds {whole / plain - 1:.2f} times that")
     print(f"the page has {page.stat().st_size / 1e6:.2f} MB; peak memory is {peak:.0f} MB")
-    asking, answer = timed(lambda: butfor.why(sys.argv[1]))
-    print(f"by the API, {asking:.2f} s, and {timed(answer._repr_html_)[0] / asking:.2f} times that")
+    names = (Path(scratch) / f"{number}.html" for number in count())
+    asking, _ = timed(lambda: butfor.why(sys.argv[1]))
+    both, _ = timed(lambda: butfor.why(sys.argv[1], report=next(names)))
+    print(f"by the API, {asking:.2f} s, and a report adds {both / asking - 1:.2f} times that")
 
     rows = "".join(f"{n},{n + 1},someone does thing {n}\n" for n in range(2000))
     (log := Path(scratch) / "log.csv").write_text("start,end,text\n" + rows)

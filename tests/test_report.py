@@ -1,5 +1,6 @@
 """The report, in a real browser; and replays as films."""
 
+import gc
 import json
 import pickle
 import re
@@ -306,6 +307,16 @@ def test_a_notebook_shows_the_page(show, demo, tmp_path):
     expect(frame.locator("#other")).to_have_attribute("data-time", re.compile(r"^3\.8"))
     assert frame.evaluate(FIND, ["seen", BLUE])
     assert pickle.loads(pickle.dumps(answer)) == answer  # as a pool of processes would pass it
+
+
+def test_an_answer_keeps_no_clip_in_memory(demo):
+    def clips():
+        gc.collect()
+        return sum(type(each) is butfor.Clip for each in gc.get_objects())
+
+    before = clips()
+    answers = butfor.why(demo / "demo.mp4"), butfor.events(demo / "demo.mp4")
+    assert (clips(), len(answers)) == (before, 2)
 
 
 def test_a_page_replaces_no_file(demo):

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -71,7 +72,8 @@ def ask(
     # A page may be mailed, so it has no path of this machine's, and no server's address.
     words = [f"--{k}={Path(v).name if Path(v).exists() else v}" for k, v in given.items() if v]
     words += ["--server=URL"] * bool(server) + [f"--frames={frames}"] * bool(frames)
-    return reported(answer, report, lambda: ask_page(path, answer, words))
+    page = partial(ask_page, path, answer, words)
+    return reported(answer, report, page, page)
 
 
 def _answer(

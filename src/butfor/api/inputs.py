@@ -57,8 +57,7 @@ class Clip:
         columns: Columns = None,
     ) -> None:
         """``video`` picks one from a log of several, by its id or its file. ``columns`` maps start,
-        end, duration, text or
-        video to a log's own headers."""
+        end, duration, text or video to a log's own headers."""
         self.notes: list[str] = []
         self.tracks: Tracks | None = None
         self.ensemble: Ensemble | None = None
@@ -266,8 +265,8 @@ def _is_scene(path: Path) -> bool:
     from butfor.files.text import read_text
 
     text = read_text(path)
-    told = r'(?i)"(?:text|sentences?|captions?|description|narration|event|action|label)"\s*:'
-    return '"butfor_scene"' in text or not re.search(told, text)
+    keys = "text|sentences?|captions?|description|narration|event|action|label|activity|message"
+    return '"butfor_scene"' in text or not re.search(rf'(?i)"(?:{keys})"\s*:', text)
 
 
 def _columns(columns: Columns) -> dict[str, str]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,8 +21,9 @@ from butfor.files.paths import check_new
 
 if TYPE_CHECKING:
     from butfor.rankers.choice import Named
+    from butfor.report.page import Page
 
-PHYSICAL = ("twin", "scene", "first-collision", "first-meeting", "contact-walk", "random")
+BY_WORDS = (None, "text", "words", "position", "previous-event")  # methods for an everyday video
 
 
 def events(
@@ -42,16 +44,23 @@ def events(
         from butfor.files.logs import WRITTEN, write_log
 
         check_new(Path(out), WRITTEN)
-    clip = _clip(source, zones, fps, video, columns)
+    read = partial(_clip, source, zones, fps, video, columns)
+    found, page = _events(read())
+    if out is not None and found.reason:
+        found = replace(found, notes=(f"{out} was not written",))
+    elif out is not None:
+        write_log(Path(out), found.events, found.to_dict())
+    return reported(found, report, page, lambda: _events(read())[1]())
+
+
+def _events(clip: Clip) -> tuple[Happenings, Callable[[], Page]]:
     if log := clip.story():
         found = Happenings(events=log, notes=tuple(clip.notes))
     elif clip.episode:
         found = Happenings(clip.objects, clip.episode.timeline, notes=tuple(clip.notes))
     else:
-        found = Happenings(reason=clip.problem, notes=(f"{out} was not written",) if out else ())
-    if out is not None and not found.reason:
-        write_log(Path(out), found.events, found.to_dict())
-    return reported(found, report, lambda: events_page(clip, found))
+        found = Happenings(reason=clip.problem)
+    return found, partial(events_page, clip, found)
 
 
 def why(
@@ -74,20 +83,25 @@ def why(
     with the evidence.
     """
     check_report(report)
-    clip = _clip(source, zones, fps, video, columns)
-    answer, world = _why(clip, target, method)
 
-    def again(id: int) -> Explanation:
-        return _why(clip, id, method or answer.method)[0]
+    def asked() -> tuple[Explanation, Callable[[], Page]]:
+        clip = _clip(source, zones, fps, video, columns)
+        answer, world = _why(clip, target, method)
 
-    return reported(answer, report, lambda: why_page(clip, answer, world, target, method, again))
+        def again(id: int) -> Explanation:
+            return _why(clip, id, method or answer.method)[0]
+
+        return answer, partial(why_page, clip, answer, world, target, method, again)
+
+    answer, page = asked()
+    return reported(answer, report, page, lambda: asked()[1]())
 
 
 def _why(
     clip: Clip, target: str | int | None, method: Named | None
 ) -> tuple[Explanation, ReplayWorld | None]:
     guesser = None
-    if clip.log or (clip.is_everyday and method not in PHYSICAL and clip.story()):
+    if clip.log or (clip.is_everyday and method in BY_WORDS and clip.story()):
         from butfor.api.logs import explain_log
 
         return explain_log(clip.story(), target, method, tuple(clip.notes), not clip.log), None

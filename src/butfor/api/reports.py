@@ -33,9 +33,12 @@ def check_report(report: Where | None) -> None:
         check_new(Path(report), (".html", ".htm"))
 
 
-def reported(answer: Shown, report: Where | None, page: Callable[[], Page]) -> Shown:
-    """The page is made only if it is wanted: its libraries would slow every other answer."""
-    answer.show_by(lambda: page().html())
+def reported(
+    answer: Shown, report: Where | None, page: Callable[[], Page], afresh: Callable[[], Page]
+) -> Shown:
+    """The page is made only if it is wanted: its libraries would slow every other answer. For a
+    notebook it is made ``afresh``, or a list of answers would keep all their replays in memory."""
+    answer.show_by(lambda: afresh().html())
     if report is not None:
         with new_file(Path(report)) as scratch:
             scratch.write_text(page().html(), "utf-8", "replace")

@@ -83,9 +83,9 @@ class Video:
 
     def sampled(self, times: Floats) -> Iterator[Image]:
         """The frames at some of ``timing``'s times, one by one."""
-        return (frame for _, frame in self._reaching(times.tolist()))
+        return (frame for _, frame in _ahead(self._reaching(times.tolist())))
 
-    def _reaching(self, rising: list[float]) -> Iterator[tuple[float, Image]]:
+    def _reaching(self, rising: list[float]) -> Generator[tuple[float, Image], None, None]:
         reached = 0
 
         def wanted(_: int, time: float) -> bool:
@@ -139,15 +139,7 @@ class Video:
 
     def stream(self) -> Iterator[tuple[float, Image]]:
         """Every frame, decoded on another thread while the caller works on the one before."""
-        with closing(self.frames()) as frames, ThreadPoolExecutor(1) as pool:
-
-            def batch() -> list[tuple[float, Image]]:
-                return list(islice(frames, READ_AHEAD))
-
-            ahead = deque(pool.submit(batch) for _ in range(2))
-            while ready := ahead.popleft().result():
-                ahead.append(pool.submit(batch))
-                yield from ready
+        return _ahead(self.frames())
 
     def _decode(
         self, upcoming: Callable[[], float] | None = None
@@ -202,6 +194,18 @@ class Video:
                     "cannot be read as a video: it is cut off, damaged or another kind of file"
                 )
                 raise InputError(f"{self.path}: {problem}") from None
+
+
+def _ahead(frames: Generator[tuple[float, Image], None, None]) -> Iterator[tuple[float, Image]]:
+    with closing(frames), ThreadPoolExecutor(1) as pool:
+
+        def batch() -> list[tuple[float, Image]]:
+            return list(islice(frames, READ_AHEAD))
+
+        ahead = deque(pool.submit(batch) for _ in range(2))
+        while ready := ahead.popleft().result():
+            ahead.append(pool.submit(batch))
+            yield from ready
 
 
 def _picture_stream(container: InputContainer, path: Path) -> av.VideoStream:

@@ -28,7 +28,9 @@ def senses_of(timelines: Sequence[Timeline], device: str | None) -> list[Sense]:
     texts = sorted({event.text for events in timelines for event in events})
     prompts = [KINDS["intention"].prompt(text[:LONGEST].rstrip("."), ()) for text in texts]
     prompts += [Prompt(f"{text[:LONGEST]} What happens next?") for text in texts]
-    replies = resident(LanguageModel, STUDENT_BASE, device=device).generate(prompts, GUESSING)
+    replies = resident(
+        LanguageModel, STUDENT_BASE, device=device, brief=len(timelines) == 1
+    ).generate(prompts, GUESSING)
     every = [*texts, *(reply.text or "-" for (reply,) in replies)]
     parts = np.split(_encoder(device).embed(every), 3)
     rows = {text: row for row, text in enumerate(texts)}
