@@ -53,6 +53,7 @@ def test_columns_baselines_and_a_withheld_answer(tmp_path):
     assert scored.to_dict()["baseline_intervals"]["chance"]["temporal"] == pytest.approx(
         [1 / 3] * 2
     )
+    assert "mean little with only 2" in scored.notes[-1]
     assert "1 answers are withheld" in scored.notes[0]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from butfor.files.paths import check_new
 from butfor.rankers.choice import Named
 from butfor.rankers.predictions import WRITTEN
 
+FEW = 5  # videos
 BENCHMARKS: dict[str, Callable[..., Evaluation]] = {
     "carve": evaluate_carve,
     "epic-ar": evaluate_epic,
@@ -46,4 +48,8 @@ def evaluate(
         raise InputError("give a model or a file of predictions, not both")
     if options.get("out") is not None:
         check_new(Path(options["out"]), (".json",) if benchmark in COLUMNS else WRITTEN)
-    return scoring(data, model, **options)
+    scored = scoring(data, model, **options)
+    if 0 < (count := len(scored.tally.sums)) < FEW:
+        doubt = f"the intervals are drawn over videos, and mean little with only {count}"
+        return replace(scored, notes=(*scored.notes, doubt))
+    return scored
