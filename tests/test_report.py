@@ -94,7 +94,7 @@ def test_the_two_panels_show_the_same_moment(show, demo):
         "The blue ball and the green ball caused \u201cred ball enters goal\u201d."
     )
     places = []
-    for time in (2.5, 0.4, 4.9, 1.0):  # the yellow ball rolls, and no removal touches it
+    for time in (2.5, 0.4, 4.9, 1.0) * 4:  # the yellow ball rolls, and no removal touches it
         scrub(page, time)
         seen, other = (page.evaluate(FIND, [id, YELLOW]) for id in ("seen", "other"))
         assert seen == pytest.approx(other, abs=0.7)

@@ -5,6 +5,7 @@ const data = JSON.parse(byId("data").textContent);
 const { stage, times } = data;
 const state = { time: data.start, branch: 0, playing: false, zone: null };
 const LEAD = 0.5; // seconds shown before a trigger
+const PATIENCE = 1000; // milliseconds for a frame to follow its seek
 const INK = "#e8590c"; // of marks on a picture, each over a white line so that it shows on any
 
 function make(tag, text, onClick) {
@@ -130,6 +131,30 @@ function drawOther(moment) {
   drawThings(pen, moment, branch.paths);
 }
 
+// A seek may end before its frame can be drawn, so this waits until the frame is handed over. One
+// that comes after the wait is given up is drawn then.
+let shownFrame = null;
+function showFrame(index) {
+  if (index === shownFrame) return;
+  shownFrame = index;
+  return new Promise((resolve) => {
+    let isLate = false;
+    const giveUp = () => {
+      isLate = true;
+      resolve();
+    };
+    const check = (_, { mediaTime }) => {
+      if (index !== shownFrame) return;
+      if (Math.round(mediaTime * stage.rate) !== index) video.requestVideoFrameCallback(check);
+      else if (isLate) redraw();
+      else resolve();
+    };
+    video.requestVideoFrameCallback?.(check);
+    video.onseeked = () => setTimeout(giveUp, video.requestVideoFrameCallback ? PATIENCE : 0);
+    video.currentTime = (index + 0.5) / stage.rate;
+  });
+}
+
 // Both panels are drawn in one step, once the video has its frame, so neither can run ahead.
 let busy = false;
 let stale = false;
@@ -140,11 +165,7 @@ async function redraw() {
   while (stale) {
     stale = false;
     const moment = momentAt(state.time);
-    const place = (Math.min(moment, stage.filmed - 1) + 0.5) / stage.rate;
-    if (video && Math.abs(video.currentTime - place) > 1e-3) {
-      video.currentTime = place;
-      await new Promise((resolve) => video.addEventListener("seeked", resolve, { once: true }));
-    }
+    if (video) await showFrame(Math.min(moment, stage.filmed - 1));
     drawSeen(moment);
     if (byId("other")) drawOther(moment);
     for (const canvas of all("canvas")) canvas.dataset.time = times[moment];
