@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterable
 from dataclasses import replace
@@ -17,13 +16,12 @@ from butfor.core.replies import Answer, Moment
 from butfor.datasets.quizzes.footage import from_captions, from_pixels
 from butfor.files.captions import Caption, timed
 from butfor.files.logs import read_log
-from butfor.files.paths import open_input
+from butfor.files.paths import Where, open_input
 from butfor.files.tables import NoHeaderError
 from butfor.files.text import one_line
 from butfor.videoqa.choice import Choice
 from butfor.videoqa.quizzes import Footage, Quiz, flaw_of
 
-Where = str | os.PathLike[str]
 # The cosine with the closest caption: of a question or any of its options, and of a lone question.
 UNRELATED, UNRELATED_ALONE = 0.2, 0.1
 SMALL_EYES = "a model captioned single frames, and may have missed or misread things; check them"

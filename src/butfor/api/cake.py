@@ -11,14 +11,13 @@ from butfor.cake.settings import STUDENT, STUDENT_BASE, STUDENT_SURE, Recipe
 from butfor.core.errors import InputError
 from butfor.core.extras import optional_imports
 from butfor.datasets.cake.dataset import Cake
+from butfor.files.paths import Where
 from butfor.files.schemas import validated
 from butfor.files.tables import read_table
-from butfor.jobs.folders import started_with
 from butfor.jobs.shards import run_job
-from butfor.learning.checkpoints import SETTINGS, Checkpoint
+from butfor.learning.checkpoints import Checkpoint
 from butfor.learning.schedule import Schedule
 
-Where = str | os.PathLike[str]
 STUDYING = {"epochs": 2, "batch": 32, "rate": 5e-4, "patience": 2}
 
 
@@ -76,7 +75,7 @@ def _for_its_model(given: dict[str, Any]) -> Recipe:
     if recipe.server and "model" not in given:
         raise InputError("name the server's model with --model")
     folder = Path(recipe.model)
-    if not recipe.server and ((folder / SETTINGS).exists() or "kind" in started_with(folder)):
+    if not recipe.server and Checkpoint.is_in(folder):
         Checkpoint.read(folder, STUDENT)
         if (
             recipe.kinds != ["intention"]

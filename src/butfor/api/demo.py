@@ -7,8 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from butfor.api.questions import why
-from butfor.api.reports import Where, check_report
+from butfor.api.reports import check_report
 from butfor.core.answers import Explanation
+from butfor.files.paths import Where
 from butfor.files.video import write_video
 from butfor.physics.drawing import draw
 from butfor.physics.engine import simulate

@@ -21,7 +21,7 @@ from butfor.datasets.epic.oracles import Seer, seer_of
 from butfor.datasets.epic.sequences import Sequences
 from butfor.datasets.epic.visual import visual_features
 from butfor.files.epic import read_segments
-from butfor.files.paths import lasting
+from butfor.files.paths import Where, lasting
 from butfor.files.video_folders import VideoFolder
 from butfor.jobs.shards import run_job
 from butfor.learning.checkpoints import Checkpoint
@@ -32,7 +32,6 @@ from butfor.rankers.designs import settle
 from butfor.rankers.labels import LABELLER
 from butfor.rankers.predictions import read_predictions, write_predictions
 
-Where = str | os.PathLike[str]
 FOLDS = 2
 MOST_SHOTS = 16
 RULE = "previous-event"  # that is scored when no model is named

@@ -14,13 +14,12 @@ from butfor.core.arrays import Floats
 from butfor.core.errors import InputError, check_choice
 from butfor.core.scores import Evaluation
 from butfor.datasets import mecd
-from butfor.files.paths import check_new, new_file
+from butfor.files.paths import Where, check_new, new_file
 from butfor.rankers import text
 from butfor.rankers.choice import Named
 from butfor.rankers.for_logs import LogRanker
 from butfor.rankers.predictions import read_predictions, write_predictions
 
-Where = str | os.PathLike[str]
 FOLDS = 5
 
 

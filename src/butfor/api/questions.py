@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from butfor.api.inputs import Clip, Columns, Source, Zones
-from butfor.api.reports import Where, check_report, events_page, reported, setting_of, why_page
+from butfor.api.reports import check_report, events_page, reported, setting_of, why_page
 from butfor.causes import explain
 from butfor.causes.branches import branch_of
 from butfor.causes.replays import Replays, ReplayWorld
@@ -17,7 +17,7 @@ from butfor.causes.targets import last_notable, parse_target
 from butfor.causes.words import objects_listed
 from butfor.core.answers import Explanation, Happenings, Outcome, WhatIf
 from butfor.core.errors import CannotTellError, InputError
-from butfor.files.paths import check_new
+from butfor.files.paths import Where, check_new
 
 if TYPE_CHECKING:
     from butfor.rankers.choice import Named

@@ -17,7 +17,7 @@ from butfor.datasets.quizzes import causal_vidqa, nextqa
 from butfor.datasets.quizzes.footage import from_captions, from_pixels, with_footage
 from butfor.datasets.quizzes.lessons import digest, divided, read_lessons
 from butfor.datasets.quizzes.scoring import answer_all, read_predictions, write_predictions
-from butfor.files.paths import lasting
+from butfor.files.paths import Where, lasting
 from butfor.files.text import read_text
 from butfor.files.video_folders import VideoFolder
 from butfor.learning.checkpoints import Checkpoint
@@ -25,7 +25,6 @@ from butfor.videoqa.choice import RULES, Choice
 from butfor.videoqa.designs import settle
 from butfor.videoqa.quizzes import Footage, Quiz
 
-Where = str | os.PathLike[str]
 COLUMNS = {"nextqa": nextqa.COLUMNS, "causal-vidqa": causal_vidqa.COLUMNS}
 
 

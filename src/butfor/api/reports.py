@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 import shlex
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 from butfor.core.answers import Displays, Explanation, Happenings
 from butfor.core.errors import InputError
 from butfor.core.events import Timeline
-from butfor.files.paths import check_new, new_file
+from butfor.files.paths import Where, check_new, new_file
 
 if TYPE_CHECKING:
     from butfor.api.inputs import Clip
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
     from butfor.report.page import Page
     from butfor.report.stage import Setting, Stage
 
-Where = str | os.PathLike[str]
 Shown = TypeVar("Shown", bound=Displays)
 WORDS_WIDEST, WORDS_RATE = 560, 10  # of the video beside captions or a log
 EXCERPT = 180.0  # seconds of it, at most

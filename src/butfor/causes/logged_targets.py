@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
-
 from butfor.causes.targets import LONGEST_TARGET, NEAR_IN_TIME, id_in, time_in
 from butfor.causes.words import choices
 from butfor.core.errors import InputError
 from butfor.core.events import Event, Timeline
 from butfor.core.limits import within
+from butfor.files.text import bare_words
 
 LONGEST_SHOWN = 60  # characters of an event's text among the choices
 
@@ -22,7 +21,7 @@ def logged_target(target: str | int, timeline: Timeline) -> Event:
     elif (time := time_in(text)) is not None:
         found = _at(time, timeline)
     else:
-        found = _by_words(_plain(text), timeline)
+        found = _by_words(bare_words(text), timeline)
     if len(found) == 1:
         return found[0]
     listed = choices(
@@ -41,12 +40,8 @@ def _at(time: float, timeline: Timeline) -> list[Event]:
     return starting if nearest < 0.01 else going or starting * (nearest <= NEAR_IN_TIME)
 
 
-def _plain(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.casefold()))
-
-
 def _by_words(asked: str, timeline: Timeline) -> list[Event]:
-    texts, words = [_plain(event.text) for event in timeline], set(asked.split())
+    texts, words = [bare_words(event.text) for event in timeline], set(asked.split())
     for fits in (
         lambda text: text == asked,
         lambda text: f" {asked} " in f" {text} ",

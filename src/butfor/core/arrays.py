@@ -23,6 +23,10 @@ def as_xy(points: Any) -> Floats:
     return np.stack([np.real(points), np.imag(points)], axis=-1)
 
 
+def unit_rows(rows: Floats) -> Floats:
+    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12))
+
+
 def runs(flags: Flags) -> list[tuple[int, int]]:
     """The half-open index ranges over which ``flags`` is true."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()

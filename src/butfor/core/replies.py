@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from butfor.core.answers import SCHEMA, Displays
+from butfor.core.answers import SCHEMA, Displays, percent
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Answer(Displays):
         lines = [f"Cannot tell: {self.reason}." if self.reason else f"Best guess: {self.answer}"]
         if self.probabilities:
             ranked = sorted(zip(self.probabilities, self.options, strict=True), reverse=True)
-            lines += [f"  {min(share, 0.99):4.0%}  {option}" for share, option in ranked]
+            lines += [f"  {percent(share):>4}  {option}" for share, option in ranked]
         if self.evidence:
             lines.append("The closest captions:" if self.reason else "It rests on these captions:")
             lines += [f"  {m.start:6.1f} to {m.end:6.1f} s  {m.text}" for m in self.evidence]

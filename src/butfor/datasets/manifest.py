@@ -23,6 +23,10 @@ def write_manifest(folder: Path, settings: Mapping[str, Any], counts: Mapping[st
     (folder / MANIFEST).write_text(json.dumps({**settings, "counts": counts}, indent=1), "utf-8")
 
 
+def write_table(path: Path, schema: pa.Schema, rows: list[dict[str, Any]]) -> None:
+    pq.write_table(pa.Table.from_pylist(rows, schema), path, compression="zstd")
+
+
 def read_manifest(
     folder: Path, formats: Mapping[str, int]
 ) -> tuple[dict[str, Any], dict[str, Any]]:

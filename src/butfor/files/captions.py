@@ -13,7 +13,7 @@ from butfor.core.errors import InputError
 from butfor.core.limits import MAX_CAPTION, MAX_CAPTIONS, within
 from butfor.core.times import parse_seconds
 from butfor.files.tables import read_table, roles_of
-from butfor.files.text import one_line, parsed_json, read_json, read_text
+from butfor.files.text import one_line, read_json, read_json_lines, read_text
 
 ROLES = {
     "text": ("caption", "sentence", "text", "description", "narration", "captiontext", "sentences"),
@@ -119,11 +119,8 @@ def _table(path: Path) -> Iterator[Caption]:
 
 
 def _json_lines(path: Path) -> Iterator[Caption]:
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if line.strip():
-            yield from _entry(
-                parsed_json(line, f"{path}, line {number}"), "", f"{path}, line {number}"
-            )
+    for where, entry in read_json_lines(path):
+        yield from _entry(entry, "", where)
 
 
 def _json(path: Path) -> Iterator[Caption]:

@@ -22,7 +22,7 @@ from butfor.files.epic import read_segments
 from butfor.files.log_tables import flaw_of, read_log_records, read_log_table
 from butfor.files.paths import new_file
 from butfor.files.tables import NoHeaderError, as_text
-from butfor.files.text import one_line, parsed_json, read_json, read_text
+from butfor.files.text import one_line, read_json, read_json_lines, read_text
 from butfor.files.video_folders import stems_of
 
 JSON, SUBTITLES, ELAN = (".json", ".jsonl", ".ndjson"), (".srt", ".vtt"), ".eaf"  # or else a table
@@ -81,8 +81,7 @@ def _records(path: Path) -> list[dict[str, Any]]:
     if path.suffix.lower() == ".json":
         content = read_json(path)
     else:
-        lines = enumerate(read_text(path).split("\n"), 1)
-        content = [parsed_json(line, f"{path}, line {n}") for n, line in lines if line.strip()]
+        content = [entry for _, entry in read_json_lines(path)]
     if isinstance(content, dict):
         content = next((content[key] for key in _HOLDERS if key in content), None)
     is_flat = isinstance(content, list) and all(
@@ -104,7 +103,7 @@ def _table(path: Path, fps: float | None, columns: Mapping[str, str]) -> list[Ca
             lines = [
                 _CHAPTER.fullmatch(n.strip()) for n in read_text(path).splitlines() if n.strip()
             ]
-            if chapters := [line for line in lines if line and all(lines[1:])]:  # after any title
+            if all(lines[1:]) and (chapters := list(filter(None, lines))):  # after any title
                 return [Caption("", each[2], parse_seconds(each[1])) for each in chapters]
         raise
 

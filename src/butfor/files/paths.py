@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 from butfor.core.errors import InputError
 
+Where = str | os.PathLike[str]
 STAMPED = 2**20  # bytes at each end of a file
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -26,14 +27,26 @@ def read_text(path: Path) -> str:
 
 
 def read_json(path: Path) -> Any:
-    return parsed_json(read_text(path), str(path))
+    return _parsed(read_text(path), str(path))
 
 
-def parsed_json(text: str, where: str) -> Any:
+def read_json_lines(path: Path) -> Iterator[tuple[str, Any]]:
+    """Each entry, after where it is."""
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if line.strip():
+            yield (where := f"{path}, line {number}"), _parsed(line, where)
+
+
+def _parsed(text: str, where: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{where}: is not JSON: {error}") from None
+
+
+def bare_words(text: str) -> str:
+    """Without case or marks, as texts are compared."""
+    return " ".join(re.findall(r"\w+", text.casefold()))
 
 
 def one_line(text: str) -> str:

@@ -6,9 +6,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
-from butfor.core.arrays import Floats
+from butfor.core.arrays import Floats, unit_rows
 from butfor.core.errors import InputError
 from butfor.core.extras import optional_imports
 from butfor.files.cache import cached
@@ -80,8 +78,7 @@ class LanguageModel:
     def embed(self, texts: Sequence[str]) -> Floats:
         """(texts, width), each of length 1."""
         places = {text: place for place, text in enumerate(dict.fromkeys(_several(texts)))}
-        vectors = self.backend.embed(list(places))
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+        vectors = unit_rows(self.backend.embed(list(places)))
         return vectors[[places[text] for text in texts]]
 
 

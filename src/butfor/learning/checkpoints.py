@@ -40,6 +40,11 @@ class Checkpoint(Displays):
     epochs_run: int
     notes: tuple[str, ...] = ()
 
+    @staticmethod
+    def is_in(folder: Path) -> bool:
+        """Whether butfor trained there, to the end or not."""
+        return (folder / SETTINGS).exists() or "kind" in started_with(folder)
+
     @classmethod
     def read(cls, folder: Path, kind: str) -> Checkpoint:
         if not (folder / SETTINGS).exists():

@@ -34,26 +34,23 @@ class LogRanker:
 
     @classmethod
     def of(cls, named: Named, device: str | None = None) -> LogRanker:
-        if not own_function(named):
-            name = os.fspath(named)  # type: ignore[arg-type]
-            path = Path(name) / text.SHIPPED.name if Path(name).is_dir() else Path(name)
-            if name in text.MODELS or (path.suffix.lower() == ".json" and path.exists()):
-                model = name if name in text.MODELS else "text"
-                weights = text.Weights.read(text.SHIPPED if name in text.MODELS else path)
-                return cls(
-                    name, partial(text.rank_by, model, weights, device), WINDOW, weights, model
-                )
-            if name == "previous-event":
-                return cls(name, partial(by_position, 1), 1)
-            if not Path(name).is_dir():
-                raise InputError(
-                    f"for a log, {name!r} is not a checkpoint, FILE.py:FUNCTION, or one of: "
-                    f"{', '.join(text.MODELS)}, previous-event"
-                )
+        if own := own_function(named):
+            return cls(own[0], Choice(own[0], own=own[1]).ranker(False), MAX_RANKED)
+        name = os.fspath(named)  # type: ignore[arg-type]
+        path = Path(name) / text.SHIPPED.name if Path(name).is_dir() else Path(name)
+        if name in text.MODELS or (path.suffix.lower() == ".json" and path.exists()):
+            model = name if name in text.MODELS else "text"
+            weights = text.Weights.read(text.SHIPPED if name in text.MODELS else path)
+            return cls(name, partial(text.rank_by, model, weights, device), WINDOW, weights, model)
+        if name == "previous-event":
+            return cls(name, partial(by_position, 1), 1)
+        if not Path(name).is_dir():
+            raise InputError(
+                f"for a log, {name!r} is not a checkpoint, FILE.py:FUNCTION, or one of: "
+                f"{', '.join(text.MODELS)}, previous-event"
+            )
         choice = Choice.of(named)
-        if not choice.checkpoint:
-            return cls(choice.name, choice.ranker(False), MAX_RANKED)
-        trained = choice.checkpoint.settings.get("data", {})
+        trained = choice.checkpoint.settings.get("data", {}) if choice.checkpoint else {}
         if trained.get("inputs") != "label":
             raise InputError(f"{choice.name}: does not read events' words, which is all a log has")
         network = choice.ranker(False, device)

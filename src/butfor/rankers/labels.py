@@ -14,16 +14,11 @@ LABELLER = "distilbert/distilbert-base-uncased"
 
 def label_features(texts: Sequence[str], encoder: str, device: str | None) -> Floats:
     """(texts, width) unit vectors."""
-    model, (distinct, rows) = LanguageModel(encoder, device=device), _distinct(texts)
+    model = LanguageModel(encoder, device=device)
+    distinct, rows = np.unique(np.array(texts, object), return_inverse=True)
 
     def make(missing: list[str]) -> Iterator[tuple[int, bytes]]:
         return enumerate(row.tobytes() for row in model.embed(missing))
 
-    found = cached("labels", model.backend.identity, distinct, make)
+    found = cached("labels", model.backend.identity, distinct.tolist(), make)
     return np.array([np.frombuffer(row, np.float32) for row in found])[rows]
-
-
-def _distinct(texts: Sequence[str]) -> tuple[list[str], list[int]]:
-    places: dict[str, int] = {}
-    rows = [places.setdefault(text, len(places)) for text in texts]
-    return list(places), rows

@@ -10,6 +10,7 @@ import numpy as np
 
 from butfor.core.arrays import Floats, Image
 from butfor.core.extras import optional_imports
+from butfor.files.text import bare_words
 from butfor.files.video import Video
 from butfor.language.models import LanguageModel
 from butfor.language.prompts import Prompt, Sampling
@@ -74,14 +75,10 @@ def _picture(case: Case) -> Image:
     return np.vstack([np.hstack(cells[row * GRID : (row + 1) * GRID]) for row in range(GRID)])
 
 
-def _plain(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.casefold()))
-
-
 def _matched(case: Case, reply: str) -> Floats:
     """The reply must be one event's text, but for case, marks and "the cause is". Events with the
     same text tie."""
-    said = _plain(reply)
+    said = bare_words(reply)
     bare = said[lead.end() :] if (lead := _FRAME.match(said)) else said
-    fits = np.array([_plain(event.text) in (said, bare) for event in case.events])
+    fits = np.array([bare_words(event.text) in (said, bare) for event in case.events])
     return np.asarray(case.candidates & fits, float)

@@ -40,11 +40,8 @@ def _frames(stage: Stage, branch: Branch, times: Floats) -> Iterator[Image]:
         (last,) = deque(stage.frames(), 1)  # a first pass, for the objects' pixels
         filmed = chain(stage.frames(), repeat(last))
     ground: Image = stage.background.copy()
-    for replay in branch.others:
-        paths = as_points(stage.poses(replay.record, times)[..., :2])
-        for body, step in replay.handovers.items():
-            path = paths[times >= replay.record.time_at(step), body]
-            _trace(ground, path[np.abs(path) < 2**20], False)
+    for path in map(as_points, stage.spread(branch, times)):
+        _trace(ground, path[np.abs(path) < 2**20], False)
     ground = cv2.addWeighted(ground, 0.35, stage.background, 0.65, 0)
     gone = " and ".join(stage.things[body].name for body in sorted(branch.without))
     for time, left, before, after in zip(times, filmed, seen, other, strict=False):

@@ -179,16 +179,12 @@ def _staged(stage: Stage | None, branches: Sequence[Branch]) -> dict[str, Any]:
 
 def _branch(stage: Stage, branch: Branch, times: Floats, seen: Floats) -> dict[str, Any]:
     """Only the paths that differ from what was seen."""
-    poses, spread = stage.poses(branch.typical.record, times), []
-    for replay in branch.others:
-        paths = stage.poses(replay.record, times[::THINNED])
-        for body, step in replay.handovers.items():
-            spread.append(_listed(paths[times[::THINNED] >= replay.record.time_at(step), body, :2]))
+    poses = stage.poses(branch.typical.record, times)
     moved = ~np.isclose(poses, seen, atol=0.05, equal_nan=True).all((0, 2))
     return {
         "without": sorted(branch.without),
         "paths": {int(body): _listed(poses[:, body]) for body in np.flatnonzero(moved)},
-        "spread": spread,
+        "spread": list(map(_listed, stage.spread(branch, times[::THINNED]))),
         "lost": [change.event.id for change in branch.lost],
     }
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from butfor.causes.branches import Branch
 from butfor.causes.episode import Episode
 from butfor.core.arrays import Floats, Image, Points, as_points, as_xy
 from butfor.core.colours import PALETTE
@@ -37,7 +38,7 @@ class Setting:
 
 
 class Stage:
-    """In a panel's pixels. ``sprites`` and ``background`` are whole once ``frames`` has run."""
+    """In a panel's pixels. ``sprites`` are whole once ``frames`` has run."""
 
     def __init__(
         self,
@@ -94,6 +95,13 @@ class Stage:
             early = times[:, None] < self.tracks.times[firsts] - 1e-6
             places[early & (abs(as_points(places) - spots) < 2)] = np.nan
         return np.dstack([places, states[..., ANGLE] * (self.video is None)])
+
+    def spread(self, branch: Branch, times: Floats) -> Iterator[Floats]:
+        """(times, 2) the path of each thing in each replay, from when it leaves its record."""
+        for replay in branch.others:
+            poses = self.poses(replay.record, times)
+            for body, step in replay.handovers.items():
+                yield poses[times >= replay.record.time_at(step), body, :2]
 
     def until(self, end: float) -> Floats:
         """The times, carried on at their pace past the clip's end."""

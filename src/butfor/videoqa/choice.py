@@ -13,8 +13,7 @@ import numpy as np
 from butfor.core.errors import InputError
 from butfor.core.extras import optional_imports
 from butfor.files.text import read_json
-from butfor.jobs.folders import started_with
-from butfor.learning.checkpoints import SETTINGS, Checkpoint
+from butfor.learning.checkpoints import Checkpoint
 from butfor.videoqa.designs import KIND, MODELS, VIDEOS
 from butfor.videoqa.quizzes import Answerer
 
@@ -77,8 +76,7 @@ class Choice:
         if not self.model or self.server or self.model in RULES:
             return None
         folder = Path(self.model)
-        is_ours = (folder / SETTINGS).exists() or "kind" in started_with(folder)
-        return Checkpoint.read(folder, KIND) if is_ours else None
+        return Checkpoint.read(folder, KIND) if Checkpoint.is_in(folder) else None
 
     @property
     def source(self) -> dict[str, Any] | None:
@@ -99,8 +97,6 @@ class Choice:
 
     @cached_property
     def matching(self) -> Matching:
-        if self.is_judge:
-            return self.judge.matching
         with optional_imports("language"):
             from butfor.videoqa.matching import Matching
         return Matching(self.device)

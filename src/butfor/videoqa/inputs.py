@@ -9,7 +9,7 @@ import torch
 from torch.nn.functional import normalize
 from torch.nn.utils.rnn import pad_sequence
 
-from butfor.core.arrays import Floats
+from butfor.core.arrays import Floats, unit_rows
 from butfor.files.cache import cached
 from butfor.files.captions import Caption, timed
 from butfor.language.local import Local
@@ -86,18 +86,14 @@ def streams_of(videos: Sequence[Sequence[Caption]], encoder: Local) -> list[Stre
         for first in range(0, len(missing), VIDEOS):
             some = missing[first : first + VIDEOS]
             texts = list({caption.text: None for captions in some for caption in captions})
-            vectors = dict(zip(texts, _unit(encoder.embed(texts)), strict=True))
+            vectors = dict(zip(texts, unit_rows(encoder.embed(texts)), strict=True))
             for at, captions in enumerate(some, first):
                 mean = _shares(captions) @ np.array([vectors[each.text] for each in captions])
-                yield at, _unit(mean).astype(np.float16).tobytes()
+                yield at, unit_rows(mean).astype(np.float16).tobytes()
 
     found = cached("caption-streams", encoder.identity, list(map(timed, videos)), make)
     streams = (np.frombuffer(row, np.float16).reshape(SEGMENTS, -1) for row in found)
     return [(stream, np.diff(stream, axis=0, prepend=stream[:1])) for stream in streams]
-
-
-def _unit(rows: Floats) -> Floats:
-    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12))
 
 
 def _shares(captions: Sequence[Caption]) -> Floats:

@@ -54,7 +54,7 @@ class Answerer(NamedTuple):
     needs: Literal["captions", "features"] | None
 
 
-def in_parts(quizzes: Sequence[Quiz], size: int = AT_ONCE) -> Iterator[list[int]]:
+def in_parts(quizzes: Sequence[Quiz]) -> Iterator[list[int]]:
     """Indices, with each video's questions together, so that its captions are read about once."""
     order = sorted(range(len(quizzes)), key=lambda at: quizzes[at].video)
-    return (order[first : first + size] for first in range(0, len(order), size))
+    return (order[first : first + AT_ONCE] for first in range(0, len(order), AT_ONCE))

@@ -24,7 +24,6 @@ class Stretch(NamedTuple):
 
     start: float
     end: float
-    time: float
     frame: Image
 
 
@@ -50,8 +49,7 @@ def stretches_of(video: Video, most: int | None = None) -> list[Stretch]:
         own = looks[group]
         typical = group[int(np.square(own - own.mean(0)).sum(1).argmin())]
         chosen.append(next((at for at in chosen if _same(looks[[at, typical]])), typical))
-        start, end, time = edges[group[0]], edges[group[-1] + 1], round(float(moments[typical]), 2)
-        found.append(Stretch(start, end, time, frames[shown[chosen[-1]]]))
+        found.append(Stretch(edges[group[0]], edges[group[-1] + 1], frames[shown[chosen[-1]]]))
     return found
 
 

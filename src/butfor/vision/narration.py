@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from butfor.core.answers import capital
 from butfor.core.errors import InputError, bad_video
 from butfor.files.cache import cached
 from butfor.files.captions import Caption
@@ -46,9 +47,8 @@ class Narrator:
                 stretches = stretches_of(Video(path, PIXELS), self.frames)
             texts = self.describer.describe([each.frame for each in stretches], REQUEST)
             told: list[tuple[str, float, float]] = []
-            for (start, end, _, _), reply in zip(stretches, texts, strict=True):
-                text = _LEAD.sub("", reply)
-                text = text[:1].upper() + text[1:]
+            for (start, end, _), reply in zip(stretches, texts, strict=True):
+                text = capital(_LEAD.sub("", reply))
                 if told and told[-1][0] == text:
                     start = told.pop()[1]
                 told.append((text, start, end))

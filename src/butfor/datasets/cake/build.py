@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.parquet as pq
 
 from butfor.cake.distractors import OPTIONS, Answers, Dealer
@@ -23,7 +22,7 @@ from butfor.cake.replies import Writer
 from butfor.core.errors import InputError
 from butfor.datasets.cake.card import card
 from butfor.datasets.cake.dataset import FORMAT, SCHEMAS, SPLITS, split_of
-from butfor.datasets.manifest import write_manifest
+from butfor.datasets.manifest import write_manifest, write_table
 from butfor.files.captions import Caption
 from butfor.files.tables import as_text
 from butfor.files.video_folders import VideoFolder
@@ -85,9 +84,9 @@ class CakeBuild:
             self.captions[first : first + SHARD], self.first_id + first, self.videos
         )
         (folder / PARTS).mkdir(parents=True)
-        _write(
+        write_table(
             folder / PARTS / f"{shard:05}.parquet",
-            "replies",
+            SCHEMAS["replies"],
             [
                 vars(row) | {"split": split_of(row.caption if self._one_video else row.video)}
                 for row in found
@@ -114,8 +113,8 @@ class CakeBuild:
                     choices[id(row)] |= dict(zip(names, choice, strict=True))
         kept = [row for row in rows if not row["dropped"]]
         questions = [row | {"qid": qid} | choices[id(row)] for qid, row in enumerate(kept)]
-        _write(folder / "replies.parquet", "replies", rows)
-        _write(folder / "questions.parquet", "questions", questions)
+        write_table(folder / "replies.parquet", SCHEMAS["replies"], rows)
+        write_table(folder / "questions.parquet", SCHEMAS["questions"], questions)
         _write_nextqa(folder / "nextqa.csv", questions)
         dropped = Counts(row["dropped"] for row in rows)
         summed = {
@@ -154,10 +153,6 @@ class CakeBuild:
                 yield row, ([texts[other] for other in options[at]], options[at].index(at))
             else:
                 row["dropped"] = "no-distractors"
-
-
-def _write(path: Path, table: str, rows: list[Row]) -> None:
-    pq.write_table(pa.Table.from_pylist(rows, SCHEMAS[table]), path, compression="zstd")
 
 
 def _write_nextqa(path: Path, questions: list[Row]) -> None:

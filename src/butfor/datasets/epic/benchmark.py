@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from butfor.core.arrays import Floats
+from butfor.core.arrays import Floats, unit_rows
 from butfor.core.errors import InputError, check_choice
 from butfor.core.events import Event, logged
 from butfor.core.scores import Tally
@@ -53,7 +53,7 @@ class Benchmark:
         if self.inputs != "label":
             rows = pc.list_flatten(self.dataset.table("events")["visual"]).to_numpy()
             rows = rows.reshape(len(self._events["id"]), -1)
-            parts.append(rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12))
+            parts.append(unit_rows(rows))
         return np.hstack(parts)
 
     @cached_property

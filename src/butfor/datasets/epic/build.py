@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.parquet as pq
 
 from butfor.core.errors import InputError
@@ -19,7 +18,7 @@ from butfor.datasets.epic.dataset import FORMAT, NAME, SCHEMAS, SPLITS
 from butfor.datasets.epic.labels import NONE, UNFORESEEN, triggers_of
 from butfor.datasets.epic.oracles import Seer
 from butfor.datasets.epic.sequences import PAST, Sequences
-from butfor.datasets.manifest import write_manifest
+from butfor.datasets.manifest import write_manifest, write_table
 from butfor.jobs.folders import STATE
 from butfor.jobs.shards import Counts
 
@@ -87,7 +86,7 @@ class EpicBuild:
                     pair = {"video": video, "target": id, "trigger": id - PAST + place}
                     pairs.append(pair | {"oracle": number})
         (folder / PARTS).mkdir(parents=True)
-        _write(folder / PARTS / f"{shard:05}.parquet", "pairs", pairs)
+        write_table(folder / PARTS / f"{shard:05}.parquet", SCHEMAS["pairs"], pairs)
         counts.update(videos_seen_by_every_oracle=len(left))
         return counts
 
@@ -111,7 +110,9 @@ class EpicBuild:
             splits[name] = random.Random(self.seed).sample(splits[name], size)
         pairs = [pair for split in splits.values() for pair in split]
         pairs.sort(key=lambda pair: (pair["video"], pair["target"]))
-        _write(folder / "pairs.parquet", "pairs", [p | {"id": n} for n, p in enumerate(pairs)])
+        write_table(
+            folder / "pairs.parquet", SCHEMAS["pairs"], [p | {"id": n} for n, p in enumerate(pairs)]
+        )
         sequences, videos = self.sequences, {pair["video"] for pair in pairs}
         kept = [at for at, event in enumerate(sequences.events) if event.video in videos]
         events = [
@@ -120,10 +121,6 @@ class EpicBuild:
             | {"visual": None if sequences.visual is None else sequences.visual[at]}
             for at in kept
         ]
-        _write(folder / "events.parquet", "events", events)
+        write_table(folder / "events.parquet", SCHEMAS["events"], events)
         summed = {"videos": len(videos), **counts} | {n: len(s) for n, s in splits.items()}
         write_manifest(folder, self.settings, summed)
-
-
-def _write(path: Path, table: str, rows: list[dict[str, Any]]) -> None:
-    pq.write_table(pa.Table.from_pylist(rows, SCHEMAS[table]), path, compression="zstd")
