@@ -52,6 +52,12 @@ def test_an_answer_shows_its_moments(story, capsys):
     assert re.search(r"6\.0 to +7\.0 s  A woman fills", str(free))
 
 
+def test_a_caption_is_never_taken_for_a_header(story):
+    story["captions"].write_text("A girl puts a note in a book.\nShe shuts the book.\n")
+    answer = butfor.ask("clip.mp4", "what does the girl shut?", **story)
+    assert [moment.text for moment in answer.evidence] == story["captions"].read_text().splitlines()
+
+
 def test_a_question_about_something_else_cannot_be_told(story):
     answer = butfor.ask(
         "clip.mp4", "how is inflation measured?", ["by prices", "by wages"], **story

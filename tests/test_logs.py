@@ -117,6 +117,7 @@ def test_every_form_gives_the_same_timeline(tmp_path, name):
         ("Date,Time,Event\n2026-03-01,16:00,earlier\n2026-03-02,9:00,later\n", 17 * 3600),
         ("Start (hh:mm),Event\n09:30,earlier\n10:15,later\n", 2700),
         ("timestamp,event\n1709337000000,earlier\n1709337005000,later\n", 5),
+        ("Notes from Tuesday\n0:00 earlier\n0:09 she puts a note in a book\n", 9),
         ("My talk\n[0:00] earlier\n1:05 - later\n", 65),
     ],
 )

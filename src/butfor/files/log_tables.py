@@ -18,7 +18,15 @@ from butfor.core.errors import InputError, check_choice
 from butfor.core.times import parse_seconds
 from butfor.files import captions
 from butfor.files.captions import Caption
-from butfor.files.tables import NoHeaderError, Table, from_text, plain_name, read_table, roles_of
+from butfor.files.tables import (
+    SEPARATORS,
+    NoHeaderError,
+    Table,
+    from_text,
+    plain_name,
+    read_table,
+    roles_of,
+)
 from butfor.files.text import one_line
 
 _UNITS = (
@@ -73,7 +81,9 @@ def read_log_table(path: Path, fps: float | None, columns: Mapping[str, str]) ->
     """``columns`` gives some roles' headers, where they are not the usual ones."""
     roles, needed = _roles(columns), {"start", "text", *columns}
     wanted = f"{_wanted(columns)}; name yours as in --column start=Von --column text=Was"
-    table = read_table(path, roles, lambda found: needed <= set(found), wanted, _headless)
+    # Split at its spaces, "she puts a note in a book" would pass for a header.
+    marks = SEPARATORS.replace(" ", "")
+    table = read_table(path, roles, lambda found: needed <= set(found), wanted, _headless, marks)
     return _events(table, fps)
 
 

@@ -89,6 +89,7 @@ def read_table(
     complete: Callable[[Collection[str]], bool],
     wanted: str,
     headless: Callable[[list[str]], list[str] | None] = lambda _: None,
+    separators: str = SEPARATORS,
 ) -> Table:
     """The columns that play ``roles``, each known by some headers, the likeliest first.
 
@@ -96,7 +97,7 @@ def read_table(
     of a file that starts with data. ``wanted`` tells the user what is needed.
     """
     lines = unicodedata.normalize("NFKC", read_text(path)).splitlines(keepends=True)
-    for separator in SEPARATORS:
+    for separator in separators:
         widest = 0
         for index, (_, cells) in enumerate(_rows(path, lines[:HEADER_WITHIN], separator)):
             # Data under a row as wide as itself has a header, if an unknown one.
