@@ -128,8 +128,9 @@ class Clip:
             opened = open_video(Path(source))
             self.video = opened.path
             self._check(zones, opened.size)
-            tracks, patches, self.backdrop = watch(opened)
-            self._observe(tracks, patches, zones)
+            tracks, picture = watch(opened)
+            self.backdrop = picture.backdrop.image
+            self._observe(tracks, picture, zones)
 
     def _table(self, path: Path, zones: list[Zone], fps: float | None) -> None:
         from butfor.files.tables import NoHeaderError
@@ -182,14 +183,14 @@ class Clip:
         seen = observe(tracks, patches, zones)
         self.tracks = seen.tracks
         self.notes += seen.notes
-        oddities = list(seen.oddities)
+        oddities, record = seen.oddities, seen.record
         try:
             twin = Twin(seen)
             self.ensemble = twin
-            oddities += twin.oddities
+            oddities, record = twin.oddities, twin.record
         except CannotTellError as error:
             self.problem = str(error)
-        cast = Cast(seen.stage.things, seen.fixed, zones, seen.rate)
+        cast = Cast(seen.stage.things, seen.fixed, seen.zones, seen.rate)
 
         def event(oddity: Oddity) -> Event:
             time = float(np.interp(oddity.time, seen.clock, seen.record.times))
@@ -206,7 +207,7 @@ class Clip:
 
         self.episode = Episode(
             cast,
-            seen.record,
+            record,
             float(seen.record.times[-1]),
             tuple(map(event, sorted(oddities, key=lambda o: o.time))),
         )

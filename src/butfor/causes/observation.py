@@ -11,6 +11,7 @@ import numpy as np
 from butfor.causes.clock import steady
 from butfor.causes.contacts import Oddity, Stage, Touch, find_touches, oddity_of
 from butfor.causes.courses import LOST_FROM, Course, courses_of
+from butfor.causes.gravity import baskets, gravity_of, named_upright
 from butfor.causes.resting import not_objects
 from butfor.causes.scenery import OBSTACLE, judge_patches
 from butfor.causes.sizes import with_contact_sizes
@@ -22,10 +23,12 @@ from butfor.core.things import Fixed, Patch, Thing, Zone
 from butfor.core.tracks import Tracks
 from butfor.physics.record import ANGLE, CENTRE, SPIN, VELOCITY, Contact, Record, joined
 from butfor.physics.scene import stepping
+from butfor.vision.watch import Picture
 
 FEWEST_MOMENTS = 4
 FLICKERING = 2  # comings and goings in mid-view, past one for every other object
 FASTEST = 8.0  # radii a frame; more is a tracker's slip, and would make every replay crawl
+SUNK = 0.08  # radii
 LEAD = 0.08  # radii of approach by which a replay takes over before a contact, for its jitter
 
 
@@ -35,7 +38,13 @@ class Observation:
 
     tracks: Tracks
     """Of the objects, at the times that the user knows."""
+    steadied: Tracks
     stage: Stage
+    gravity: complex
+    """0 for a view from above."""
+    gravity_error: float
+    zones: tuple[Zone, ...]
+    """The user's, and the baskets and pockets that were found."""
     fixed: tuple[Fixed, ...]
     touches: list[Touch]
     oddities: list[Oddity]
@@ -50,20 +59,29 @@ class Observation:
     """How far the objects' radii may be off, as a share, beyond what contacts show."""
     notes: list[str]
 
+    def is_pushed(self, body: int, time: float) -> bool:
+        return False
 
-def observe(tracks: Tracks, patches: Sequence[Patch] | None, zones: Sequence[Zone]) -> Observation:
-    """``patches`` is None when there is no picture, as for a table of tracks."""
+
+def observe(tracks: Tracks, picture: Picture | None, zones: Sequence[Zone]) -> Observation:
+    """``picture`` is None when there is no picture, as for a table of tracks."""
     size_error = 0.0
     notes: list[str] = []
     tracks = _followed(tracks, notes)
-    if patches is None:
+    if picture is None:
         tracks, size_error, remarks = with_contact_sizes(tracks)
         notes += remarks
     given = tracks
     tracks, shown = steady(tracks)
     tracks = _followed(tracks, notes)
     frame = float(np.median(np.diff(tracks.times)))
-    stage, fixed = _stage(tracks, patches, zones, frame)
+    courses = courses_of(tracks)
+    gravity = gravity_of(tracks.things, courses, picture is not None)
+    patches = None if picture is None else picture.solids if gravity else picture.patches
+    if gravity and patches is not None:
+        stage, fixed, zones = _upright_stage(tracks, courses, patches, zones, frame)
+    else:
+        stage, fixed = _stage(tracks, courses, patches, zones, frame)
     touches, lone = find_touches(stage)
     unseen = unseen_walls(stage, lone, zones, None if patches is None else tracks.size, fixed)
     if unseen:
@@ -90,6 +108,8 @@ def observe(tracks: Tracks, patches: Sequence[Patch] | None, zones: Sequence[Zon
     speed = max(abs(complex(piece.terms[1])) for course in stage.courses for piece in course.pieces)
     fastest = FASTEST * min(thing.shape.girth for thing in stage.things) / frame
     rate, substeps = stepping(stage.things, min(speed, fastest))
+    if gravity or not all(thing.shape.is_disc for thing in stage.things):
+        rate, substeps = _lasting_rate(stage, min(speed, fastest)), 1
     span = float(tracks.times[-1] - tracks.times[0])
     rate = min(max(rate, 1 / frame), MAX_SAMPLES / len(stage.things) / (span + 2))
     clock = tracks.times[0] + np.arange(math.ceil(span * rate) + 1) / rate
@@ -107,10 +127,14 @@ def observe(tracks: Tracks, patches: Sequence[Patch] | None, zones: Sequence[Zon
         contacts,
     )
     oddities.sort(key=lambda oddity: oddity.time)
-    objects = given.select(slice(None), [given.things.index(thing) for thing in stage.things])
+    objects, steadied = (each.select(slice(None), [each.things.index(thing) for thing in stage.things]) for each in (given, tracks))
     return Observation(
         objects,
+        steadied,
         stage,
+        gravity,
+        0.0,
+        tuple(zones),
         tuple(fixed),
         touches,
         oddities,
@@ -137,11 +161,11 @@ def _followed(tracks: Tracks, notes: list[str]) -> Tracks:
 
 
 def _stage(
-    tracks: Tracks, patches: Sequence[Patch] | None, zones: Sequence[Zone], frame: float
+    tracks: Tracks, courses: list[Course], patches: Sequence[Patch] | None, zones: Sequence[Zone], frame: float
 ) -> tuple[Stage, list[Fixed]]:
     """The objects and the visible fixed parts, after telling posts and painted spots from
     objects."""
-    things, courses = tracks.things, courses_of(tracks)
+    things = tracks.things
     parts = [part for patch in patches or () for part in patch.parts]
     if len(parts) > MAX_FIXED_PARTS:
         raise CannotTellError("the background is too cluttered to tell the walls from the floor")
@@ -165,6 +189,36 @@ def _stage(
     return Stage(
         [things[b] for b in kept], [courses[b] for b in kept], [part.shape for part in fixed], frame
     ), fixed
+
+
+def _upright_stage(
+    tracks: Tracks, courses: list[Course], patches: Sequence[Patch], zones: Sequence[Zone], frame: float
+) -> tuple[Stage, list[Fixed], list[Zone]]:
+    """The same for a side view, with its baskets among the zones."""
+    assert tracks.size
+    parts = [patch.parts[0] for patch in patches]
+    stage = Stage(tracks.things, courses, parts, frame)
+    found = baskets(parts, min(thing.shape.girth for thing in tracks.things))
+    zones = [*zones, *(z for z, *_ in found if all(z.name != own.name and z.overlap(own) < z.area / 2 for own in zones))]
+    fixed = judge_patches(stage, patches, find_touches(stage)[0], zones, tracks.size, upright=True)
+    fixed = named_upright(fixed, tracks.size, {parts[side]: zone.name for zone, *sides in found for side in sides})
+    return Stage(tracks.things, courses, [part.shape for part in fixed], frame), fixed, zones
+
+
+def _lasting_rate(stage: Stage, speed: float) -> float:
+    """Steps a second where contacts last, so that a step cannot be made again in substeps. An
+    animation whose objects sink into things was made with long steps, and so is its twin."""
+    girth = min(thing.shape.girth for thing in stage.things)
+    sunk = [
+        -stage.gaps(body, other, course.times[[row]])[0] / stage.things[body].shape.girth
+        for body, course in enumerate(stage.courses)
+        for kink in sorted(course.kinks, key=lambda kink: -abs(kink.change))[:3]
+        for row in [min(int(np.searchsorted(course.times, kink.time)), len(course.times) - 1)]
+        for other in stage.neighbours(body, float(course.times[row]), 0)
+    ]
+    coarse = True or np.count_nonzero(np.array(sunk) > SUNK) >= 2
+    rate = max(60, speed / girth / (0.8 if coarse else 0.2))
+    return math.ceil(rate * stage.frame - 0.01) / stage.frame
 
 
 def _comings_and_goings(stage: Stage, tracks: Tracks) -> list[Oddity]:

@@ -45,6 +45,10 @@ class Replays:
             self._members[run] = member
         return member
 
+    def forget(self) -> None:
+        """Make room, once the replays made so far will not be asked for again."""
+        self._replays.clear()
+
     def arms(self, without: Mapping[int, int], run: int) -> Arms:
         """``without`` gives the step at which each body goes."""
         removed = self._replay(run, without, {})

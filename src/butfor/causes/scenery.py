@@ -27,7 +27,7 @@ BEHIND_A_ZONE = 0.15  # it would shut a zone altogether, as the black bars of a 
 IN_A_ZONE = 0.4  # it lies within a zone without filling it
 
 
-def crossings(stage: Stage, shape: Shape) -> Points:
+def crossings(stage: Stage, shape: Shape, within: float = CROSSED) -> Points:
     """The places at which objects went over a fixed shape's outline."""
     places = [np.zeros(0, complex)]
     corners = shape.placed(0j)
@@ -39,7 +39,7 @@ def crossings(stage: Stage, shape: Shape) -> Points:
         steps = steps[
             short & (np.abs(path[:-1] - middle) < span + shape.radius + 5 * thing.shape.girth)
         ]
-        near = hull_gap(steps, corners) - shape.radius < CROSSED * thing.shape.girth
+        near = hull_gap(steps, corners) - shape.radius < within * thing.shape.girth
         places.append(steps[near, 1])
     return np.concatenate(places)
 
@@ -50,11 +50,14 @@ def judge_patches(
     touches: list[Touch],
     zones: Sequence[Zone],
     size: tuple[float, float],
+    upright: bool = False,
 ) -> list[Fixed]:
     """The parts of ``patches`` that may be solid. ``stage`` holds all their parts, in order."""
     owners = [index for index, patch in enumerate(patches) for _ in patch.parts]
     struck = {~touch.other for touch in touches if _shows_solid(stage, touch, owners)}
-    crossed = {part for part, shape in enumerate(stage.fixed) if len(crossings(stage, shape))}
+    crossed = {part for part, shape in enumerate(stage.fixed) if len(crossings(stage, shape, 0 if upright else CROSSED))}
+    if upright:  # what bears a weight is solid
+        struck |= {~touch.other for touch in touches if touch.other < 0 and touch.end > touch.time}
     solid = {owners[part] for part in struck - crossed}
     painted = {owners[part] for part in crossed}
     girth = min(thing.shape.girth for thing in stage.things)

@@ -95,6 +95,35 @@ class Shape:
         turn = cmath.rect(1, angle)
         return Shape(tuple(at + turn * corner for corner in self.corners), self.radius)
 
+    def scaled(self, by: float) -> Shape:
+        return Shape(tuple(corner * by for corner in self.corners), self.radius * by)
+
+    def grown(self, by: float) -> Shape:
+        """With its surface moved outward. A segment's outside is at ``-1j`` times its direction."""
+        if self.is_disc:
+            return Shape(self.corners, max(self.radius + by, self.radius / 3))
+        normals = [-1j * (b - a) / abs(b - a) for a, b in sides_of(self.corners)]
+        if len(normals) == 2:
+            return self.moved(normals[0] * by)
+        by = max(by, -self.area / sum(abs(b - a) for a, b in sides_of(self.corners)) / 2)
+        return Shape(
+            tuple(
+                corner + by * (one + other) / max(1 + (one / other).real, 0.1)
+                for corner, one, other in zip(self.corners, normals, normals[-1:] + normals[:-1], strict=True)
+            ),
+            self.radius,
+        )
+
+    @cached_property
+    def period(self) -> float:
+        """The least turn after which it looks the same."""
+        corners = np.array(self.corners)
+        for order in (6, 5, 4, 3, 2):
+            turned = corners * cmath.rect(1, math.tau / order)
+            if np.abs(turned[:, None] - corners).min(axis=1).max() <= 0.12 * self.reach:
+                return math.tau / order
+        return math.tau
+
     def nearer_than(self, other: Shape, distance: float) -> bool:
         """Whether the gap between two shapes that are in place is less than ``distance``."""
         (left, top, right, bottom), (x0, y0, x1, y1) = self.bounds, other.bounds

@@ -14,7 +14,7 @@ from typing import Any, Literal
 import numpy as np
 from pymunk._chipmunk_cffi import ffi, lib
 
-from butfor.core.arrays import Floats
+from butfor.core.arrays import Floats, Ints
 from butfor.core.shapes import Shape
 from butfor.core.things import Fixed
 from butfor.physics.record import Contact, Record, joined
@@ -25,6 +25,8 @@ _STATE = lib.ANGLE | lib.POSITION | lib.VELOCITY | lib.ANGULAR_VELOCITY
 _ID_BYTES = ffi.sizeof("uintptr_t")
 _SIGNED: Literal["q", "i"] = "q" if _ID_BYTES == 8 else "i"
 _GET_PAIR = ffi.addressof(lib, "pmSpaceArbiterIteratorFuncBatched")
+_GET_STATE = ffi.addressof(lib, "pmSpaceBodyGetIteratorFuncBatched")
+_SET_STATE = ffi.addressof(lib, "pmSpaceBodySetIteratorFuncBatched")
 
 
 class Engine:
@@ -38,13 +40,14 @@ class Engine:
         self._bodies: list[Any] = []
         self._shapes: list[Any] = []
         self._latest: list[list[float]] = []
-        lib.cpSpaceSetGravity(space, (0, scene.gravity))
+        lib.cpSpaceSetGravity(space, (scene.sideways, scene.gravity))
         lib.cpSpaceSetDamping(space, math.exp(-scene.drag))
         lib.cpSpaceSetCollisionSlop(space, SLOP * min(b.thing.shape.reach for b in scene.bodies))
         lib.cpSpaceSetCurrentTimeStep(space, 1 / scene.rate)
         for index, part in enumerate(scene.fixed):
             if part.solidity:
                 self._attach(lib.cpBodyNewStatic(), part.shape, part, ~index)
+        self._static = np.zeros((len(self._owned) // 2, 6))  # the states of the fixed parts' bodies
         self._states, self._pairs = ffi.new("pmBatchedData *"), ffi.new("pmBatchedData *")
         for batch, fields in ((self._states, _STATE), (self._pairs, lib.BODY_A_ID | lib.BODY_B_ID)):
             batch.fields, batch.floatArray, batch.intArray = fields, self._floats, self._ints
@@ -103,6 +106,25 @@ class Engine:
         recorded = recorded.reshape(steps, -1, 6)
         self._latest = recorded[-1].tolist()
         return recorded, self._contacts(first, ends) if ends[-1] else []
+
+    def leap(self, states: Floats, steps: int) -> tuple[Floats, Ints]:
+        """Put every body in a state, and run without substeps: the next (steps, bodies, 6) states,
+        and (3, touches) rows of the step and the two sides."""
+        space, floats, ints = self._space, self._floats, self._ints
+        given = ffi.from_buffer("cpFloat[]", np.concatenate([states, self._static]))
+        array = ffi.new("pmFloatArray *", {"num": 0, "max": len(given), "arr": given})
+        batch = ffi.new("pmBatchedData *", {"fields": _STATE, "floatArray": array, "intArray": ints})
+        lib.cpSpaceEachBody(space, _SET_STATE, batch)
+        floats.num = ints.num = 0
+        ends = [0]
+        for _ in range(steps):
+            lib.cpSpaceStep(space, 1 / self._scene.rate)
+            lib.cpSpaceEachCachedArbiter(space, _GET_PAIR, self._pairs)
+            lib.cpSpaceEachBody(space, _GET_STATE, self._states)
+            ends.append(ints.num // 2)
+        moved = np.frombuffer(ffi.buffer(floats.arr, 8 * floats.num)).reshape(steps, -1, 6)
+        pairs = np.frombuffer(ffi.buffer(ints.arr, _ID_BYTES * ints.num), np.intp).reshape(-1, 2)
+        return moved[:, : len(states)].copy(), np.vstack([np.repeat(np.arange(steps), np.diff(ends)), pairs.T])
 
     def _redo_finely(self) -> None:
         """Take back the step just made, and make it in substeps: pymunk finds a contact only

@@ -47,6 +47,8 @@ class Scene:
     substeps: int = 1
     """A step in which something touches is split into this many."""
     zones: tuple[Zone, ...] = ()
+    sideways: float = 0.0
+    """Gravity's pull to the right, where a camera is not level."""
 
     @property
     def things(self) -> tuple[Thing, ...]:

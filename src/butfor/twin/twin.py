@@ -1,4 +1,4 @@
-"""A twin: the scenes, of discs on a table, that could have made these tracks."""
+"""A twin: the scenes that could have made these tracks."""
 
 from __future__ import annotations
 
@@ -8,201 +8,70 @@ from typing import Any
 
 import numpy as np
 
-from butfor.causes.contacts import Oddity
 from butfor.causes.episode import OVERRUN, Member
 from butfor.causes.observation import Observation
 from butfor.causes.resting import painted_chances, pinned_chances
-from butfor.core.arrays import Floats
-from butfor.core.errors import CannotTellError
-from butfor.core.shapes import Shape
-from butfor.core.things import Fixed
-from butfor.physics.record import CENTRE, SPIN, VELOCITY, Record
+from butfor.physics.record import Record
 from butfor.physics.replay import HandOver, replay
-from butfor.physics.scene import Body, Scene
-from butfor.twin import materials
-from butfor.twin.impacts import impact_of
-from butfor.twin.paths import Paths
+from butfor.physics.scene import Scene
+from butfor.twin.bodies import Bodies
+from butfor.twin.discs import Discs
+from butfor.twin.luck import Luck
 
-WORST_BOUNCE = 0.25  # the typical miss, as a share, on rebounds held out from the fit
+PINNED = 1e6  # times its own mass: that of a disc that is a fixed post
 
 
 class Twin:
     method = "twin"
 
     def __init__(self, seen: Observation, seed: int = 0) -> None:
-        """Raises ``CannotTellError`` if no such scene fits."""
+        """Raises ``CannotTellError`` if no scene fits."""
         self._seen, self._seed, stage = seen, seed, seen.stage
-        if odd := [thing.name for thing in stage.things if not thing.shape.is_disc]:
-            raise CannotTellError(
-                f"{odd[0]} is not round, and a twin covers only discs on a flat surface; "
-                "describe the scene in a scene file"
-            )
-        self._paths = paths = Paths(seen)
-        clear = [touch for touch in seen.touches if touch.alone and touch.end == touch.time]
-        impacts = [impact_of(seen, touch, paths.around(touch)) for touch in clear]
-        self.oddities = paths.bends + [
-            Oddity("swerve", body, touch.time, complex(stage.courses[body].at(touch.time)))
-            for touch, impact in zip(clear, impacts, strict=True)
-            if (body := impact.offender()) is not None
-        ]
-        """Bends between contacts, and changes at contacts that cannot account for them."""
-        impacts = [impact for impact in impacts if impact.measurable and impact.offender() is None]
-        self._materials = materials.Slots(len(stage.things), [part.group for part in seen.fixed])
-        self._walls = materials.Slots(len(stage.things), [part.name for part in seen.fixed])
-        self._masses = materials.masses(seen, impacts)
-        self._bounces = materials.bounces(self._materials, impacts)
-        self._outlines = materials.outlines(seen, self._walls, impacts)
-        self._friction = materials.Friction(
-            seen, impacts, np.exp(self._masses.draw(None)[0]), self._paths.slowing.drag
-        )
-        self._liveliest = max([1.0, *(-i.parting.real / i.closing.real for i in impacts)])
-        self._impacts = len(impacts)
-        misses = self._bounces.held_out()
-        self._bounce_miss = float(np.median([abs(miss) for miss, _ in misses])) if misses else None
-        if (
-            len(misses) > 3
-            and np.median([abs(miss) - spread for miss, spread in misses]) > WORST_BOUNCE
-        ):
-            raise CannotTellError(
-                "the collisions differ too much from each other to be those of plain discs, "
-                "so no twin can predict a new one"
-            )
-        self._pinned = (
-            pinned_chances(seen.stage, seen.fixed) if seen.pictured else [0.0] * len(stage.things)
-        )
-        self._painted = painted_chances(seen.stage, seen.touches) if seen.pictured else []
-        self._record = self._carried_on()
+        # Discs on a table go straight between single knocks, which can be measured one by one.
+        simple = not seen.gravity and all(thing.shape.is_disc for thing in stage.things)
+        self._fit = fit = Discs(seen) if simple else Bodies(seen)
+        self.record, self.oddities = fit.record, fit.oddities
+        """What happened, as the fit has it; and what it cannot account for."""
+        lying = seen.pictured and not seen.gravity
+        self._pinned = pinned_chances(stage, seen.fixed) if lying else [0.0] * len(stage.things)
+        self._painted = painted_chances(stage, seen.touches) if lying else []
+        self._whole = self._carried_on()
 
     def _carried_on(self) -> Record:
         """The record, simulated on past the clip's end."""
-        seen = self._seen.record
-        steps, more = len(seen.times), math.ceil(OVERRUN * self._seen.rate)
-        times = np.concatenate(
-            [seen.times, seen.times[-1] + np.arange(1, more + 1) / self._seen.rate]
-        )
+        seen, rate = self.record, self._seen.rate
+        steps, more = len(seen.times), math.ceil(OVERRUN * rate)
+        times = np.concatenate([seen.times, seen.times[-1] + np.arange(1, more + 1) / rate])
         blank = np.full((more, *seen.states.shape[1:]), np.nan)
-        record = Record(times, np.concatenate([seen.states, blank]), seen.contacts)
+        record = replace(seen, times=times, states=np.concatenate([seen.states, blank]))
         present = np.flatnonzero(~np.isnan(seen.centres[-1])).tolist()
-        scene, state_at = self._draw(None, record)
+        scene, state_at = self._draw(Luck(None), record)
         return replay(
             scene, record, {}, handovers=dict.fromkeys(present, steps), state_at=state_at
         ).record
 
     def member(self, index: int) -> Member:
         """Member 0 has the likeliest values."""
-        random = np.random.default_rng([self._seed, index]) if index else None
-        scene, state_at = self._draw(random, self._record)
-        spots = (b for b, chance in enumerate(self._painted) if random and random.random() < chance)
-        return Member(scene, self._record, state_at, frozenset(spots))
+        luck = Luck(np.random.default_rng([self._seed, index]) if index else None)
+        scene, state_at = self._draw(luck, self._whole)
+        draws = luck.uniform(len(self._painted)) if index else []
+        spots = (body for body, draw in enumerate(draws) if draw < self._painted[body])
+        return Member(scene, self._whole, state_at, frozenset(spots))
 
-    def _draw(self, random: np.random.Generator | None, record: Record) -> tuple[Scene, HandOver]:
-        seen, things = self._seen, self._seen.stage.things
-
-        def normal(*shape: int) -> Floats:
-            return random.standard_normal(shape) if random else np.zeros(shape)
-
-        def uniform(count: int) -> list[float]:
-            return (random.random(count) if random else np.full(count, 0.5)).tolist()  # type: ignore[no-any-return]
-
-        # The scatter among single contacts goes to each side, which is as near as a scene can get.
-        mass, bounce, grown = (
-            values + scatter * share * normal(len(values))
-            for (values, scatter), share in (
-                (self._masses.draw(random), 0.7),
-                (self._bounces.draw(random), 1.4),
-                (self._outlines.draw(random), 0.7),
-            )
-        )
-        pair = self._friction.draw(random)
-        between, at_walls = (
-            max(float(self._friction.between[pair]), 1e-6),
-            float(self._friction.at_walls[pair]),
-        )
-        own = np.minimum(np.exp(bounce[: len(things)]), self._liveliest).tolist()
+    def _draw(self, luck: Luck, record: Record) -> tuple[Scene, HandOver]:
+        scene, seen_state = self._fit.draw(luck)
         bodies = tuple(
-            Body(
-                replace(
-                    thing,
-                    shape=Shape.disc(
-                        max(thing.shape.radius + float(grown[body]), thing.shape.radius / 3)
-                    ),
-                ),
-                mass=math.exp(mass[body]) * (1e6 if luck < self._pinned[body] else 1),
-                bounce=own[body],
-                friction=between,
-            )
-            for body, (thing, luck) in enumerate(zip(things, uniform(len(things)), strict=True))
+            replace(body, mass=body.mass * PINNED) if draw < chance else body
+            for body, chance, draw in zip(scene.bodies, self._pinned, luck.uniform(len(self._pinned)), strict=True)
         )
-        lucks = uniform(self._materials.count)
-        fixed = tuple(
-            Fixed(
-                part.name,
-                _grown(part.shape, float(grown[self._walls.of(~index)])),
-                bounce=min(
-                    math.exp(bounce[self._materials.of(~index)]), self._liveliest**2 / max(own)
-                ),
-                friction=at_walls**2 / between,
-                solidity=float(lucks[self._materials.of(~index)] < part.solidity),
-            )
-            for index, part in enumerate(seen.fixed)
-        )
-        values, axes = np.linalg.eigh(self._paths.covariance)
-        drag, braking = np.maximum(
-            self._paths.slowing + axes @ (np.sqrt(np.abs(values)) * normal(2)), 0
-        ).tolist()
-        scene = Scene(
-            bodies, fixed, drag=drag, braking=braking, rate=seen.rate, substeps=seen.substeps
-        )
-        noise = (normal(len(things), 2, 2) @ [1, 1j]).tolist()
+        groups = [part.group for part in scene.fixed]
+        draws = dict(zip(groups, luck.uniform(len(groups)), strict=True))
+        fixed = tuple(replace(part, solidity=float(draws[part.group] < part.solidity)) for part in scene.fixed)
 
-        def state_at(step: int, body: int) -> Floats:
-            time = float(seen.clock[0]) + step / seen.rate
-            state: Floats = record.states[step, body].copy()
-            if step >= len(seen.clock):
-                return state
-            velocity, error, misplaced = self._paths.velocity(body, time)
-            velocity += error * noise[body][0]
-            at = complex(*state[CENTRE]) + misplaced * noise[body][1]
-            state[CENTRE], state[VELOCITY] = (at.real, at.imag), (velocity.real, velocity.imag)
-            state[SPIN] = self._friction.spin(body, time)[pair]
-            return state
+        def state_at(step: int, body: int) -> np.ndarray:
+            return seen_state(step, body) if step < len(self.record.times) else record.states[step, body].copy()
 
-        return scene, state_at
+        return replace(scene, bodies=bodies, fixed=fixed, zones=self._seen.zones), state_at
 
     def summary(self) -> dict[str, Any]:
-        def estimate(value: float, error: float) -> dict[str, float]:
-            return {"value": float(f"{value:.4g}"), "error": float(f"{error:.2g}")}
-
-        def from_log(mean: float, spread: float) -> dict[str, float]:
-            return estimate(math.exp(mean), math.exp(mean) * spread)
-
-        things, slots = self._seen.stage.things, self._materials
-        unit, objects = np.eye(len(things)), slots.is_object / slots.objects
-        walls = (1 - slots.is_object) / max(slots.count - slots.objects, 1)
-        drag, braking = np.sqrt(np.abs(np.diag(self._paths.covariance)))
-        return {
-            "collisions_measured": self._impacts,
-            "masses": {
-                thing.name: from_log(*self._masses.predict(unit[body] - unit[0]))
-                for body, thing in enumerate(things)
-            },
-            "bounce": from_log(*self._bounces.predict(objects)),
-            "wall_bounce": from_log(*self._bounces.predict((objects + walls) / 2))
-            if walls.any()
-            else None,
-            "drag": estimate(self._paths.slowing.drag, drag),
-            "braking": estimate(self._paths.slowing.braking, braking),
-            "held_out": {
-                "path_error": self._paths.drift and round(self._paths.drift, 4),
-                "bounce_error": self._bounce_miss and round(self._bounce_miss, 4),
-            },
-        }
-
-
-def _grown(shape: Shape, by: float) -> Shape:
-    """A fixed part with its surface moved toward the floor."""
-    if len(shape.corners) != 2:
-        return Shape(shape.corners, max(shape.radius + by, shape.radius / 3))
-    first, last = shape.corners
-    along = (last - first) / abs(last - first)
-    return Shape((first - 1j * along * by, last - 1j * along * by))
+        return {"view": "side" if self._seen.gravity else "above", **self._fit.summary()}

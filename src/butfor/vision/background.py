@@ -10,13 +10,15 @@ import numpy as np
 from butfor.core.arrays import Floats, Image, Points, as_points, as_xy
 from butfor.vision.blobs import changed, thinned
 from butfor.vision.floor import looks_like, not_floor, unusual
-from butfor.vision.outlines import RAGGED, fit_circles, is_lobed
-from butfor.vision.rims import BLUR, DIRECTIONS, RAYS, RimFinder, Rims, Sensitivity, sample
+from butfor.vision.outlines import RAGGED, fit_circles, is_lobed, lobes
+from butfor.vision.rims import BLUR, DIRECTIONS, RAYS, RimFinder, Rims, Sensitivity, joined_rims, sample
+from butfor.vision.plain import clear_plain
 from butfor.vision.survey import MOST_TOLERANCE, Survey, sensitivity
 
 RESTING_SIZES = (0.45, 2.2)  # a disc that never moves is an object at these ratios to moving ones
 SURE = 0.8  # the share of a rim that must agree on whether it is in the frame or behind it
 COMPACT = 0.3  # the least ratio of a whole object's nearest and farthest rim; a crescent has less
+PLAIN = 0.15  # of its contrast: an object that is less mottled has one colour
 HOLLOW = 0.5  # the share of a disc that may look like floor
 LAID_BARE = 0.1  # the share of a small patch that, if ever seen as floor, makes it an object
 
@@ -34,6 +36,8 @@ class Backdrop(NamedTuple):
 def clear_backdrop(seen: Survey) -> Backdrop:
     """Take out of the survey's background, in place, the objects that rested in it."""
     background, stride, keenness = seen.background, seen.stride, sensitivity(seen)
+    if moving := _plain_movers(seen, keenness):
+        keenness = keenness._replace(plain=clear_plain(background, seen.frames, *moving))
     travelled = np.zeros(thinned(background, stride).shape[:2], np.uint8)
     radii: list[float] = []
     finder = RimFinder(background, keenness, stride)
@@ -47,10 +51,10 @@ def clear_backdrop(seen: Survey) -> Backdrop:
             spokes = np.abs(rim - middle)
             if spokes.min() < COMPACT * spokes.max() or spokes.mean() < 0.7 * keenness.radius:
                 continue
-            if behind >= SURE:
+            if behind >= SURE and not keenness.plain:
                 _erase(seen, np.append(rim, middle), keenness.tolerance)
                 finder = RimFinder(background, keenness, stride)
-            else:
+            elif behind < SURE:
                 cv2.fillConvexPoly(travelled, _hull((middle + 0.7 * (rim - middle)) / stride), 1)
             radii.append(float(spokes.mean()))
     if not travelled.any():
@@ -65,12 +69,29 @@ def clear_backdrop(seen: Survey) -> Backdrop:
             for stale in (patches, mask):
                 cv2.fillConvexPoly(stale, _hull((rim[:, None] + BLUR * DIRECTIONS[::5]).ravel()), 0)
 
-    for by_colour in (False, True):
+    for by_colour in () if keenness.plain else (False, True):
         thin = thinned(background, stride)
         mask = unusual(thin, keenness.tolerance) if by_colour else patches
         clear(_resting_discs(thin, mask, finder.bridge, sizes), mask)
         clear(_smears(seen, mask, sizes), mask)
     return Backdrop(background, keenness, radius, patches, stride)
+
+
+def _plain_movers(seen: Survey, keenness: Sensitivity) -> tuple[Image, Floats, bool] | None:
+    """If the objects are each of one colour: some colours and depths, and whether any has corners."""
+    finder, found = RimFinder(seen.background, keenness, seen.stride), []
+    for frame in seen.frames:
+        rims = finder.rims(frame, finder.change(frame))
+        found.append(rims.take(np.flatnonzero(_share_behind(rims, frame, seen.background) < 1 - SURE)))
+    rims = joined_rims(found)
+    rims = rims.take(np.flatnonzero(np.isnan(rims.lengths).mean(axis=1) < 0.3))
+    plain = rims.mottle < PLAIN * rims.contrasts
+    if not len(plain) or plain.mean() < 0.4 or keenness.radius < 3 * seen.stride:
+        return None
+    rims = rims.take(np.flatnonzero(plain))
+    whole = rims.points[~np.isnan(rims.lengths).any(axis=1)]
+    cornered = len(whole) and np.count_nonzero(lobes(whole) > 0.7) > 1 + len(whole) / 20
+    return rims.colours, rims.depths, bool(cornered)
 
 
 def _hull(points: Points) -> Image:

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from butfor.core.arrays import Floats, Points, as_points, as_xy
-from butfor.core.shapes import Shape, centroid, signed_area
+from butfor.core.shapes import Shape, centroid, sides_of, signed_area
 from butfor.vision.rims import RAYS
 
 ROUND = 0.045  # a rim that strays from a circle by less than this share of the radius is one
@@ -18,6 +18,7 @@ FILLS = 0.86  # a rim that fills this share of its enclosing triangle or box is 
 RIM_ERROR = 0.35  # pixels; how far a point on a clear rim may stray
 LOBED = {2: 0.2, 3: 0.15, 4: 0.085, 5: 0.06, 6: 0.045}  # harmonics of a rim that mean corners
 CORNERED = 0.45  # of a disc's misfit: what a polygon must beat, since codecs square off small discs
+REGULAR = 0.08  # of its reach: corners this near a regular polygon's are on it
 TRIALS = 10  # arcs tried as the true one on a rim that is partly something else
 
 
@@ -79,12 +80,19 @@ def rough_circles(points: Points) -> Circles:
     return Circles(centres, np.maximum(radii, 1), support)
 
 
+def lobes(points: Points) -> Floats:
+    """How cornered or long each of (sightings, RAYS) rims is; from 1 on it is no circle."""
+    return np.asarray(_harmonics(points).max(axis=1))
+
+
 def is_lobed(points: Points) -> bool:
-    """Whether (sightings, RAYS) rims usually have corners or a long axis."""
-    spokes = np.abs(_bridged(points) - _centroids(points)[:, None])
-    lobes = np.abs(np.fft.rfft(spokes, axis=1))[:, : max(LOBED) + 1]
-    lobes = 2 * np.median(lobes / (lobes[:, :1] + 1e-9), axis=0)
-    return any(lobes[k] > least for k, least in LOBED.items())
+    """Whether rims usually have the same corners or long axis."""
+    return bool(np.median(_harmonics(points), axis=0).max() > 1)
+
+
+def _harmonics(points: Points) -> Floats:
+    spectrum = np.abs(np.fft.rfft(np.abs(_bridged(points) - _centroids(points)[:, None]), axis=1))
+    return np.asarray(2 * spectrum[:, list(LOBED)] / (spectrum[:, :1] + 1e-9) / list(LOBED.values()))
 
 
 def shape_of(points: Points, circles: Circles) -> tuple[Shape, float]:
@@ -100,7 +108,7 @@ def shape_of(points: Points, circles: Circles) -> tuple[Shape, float]:
 
     disc = with_roughness(Shape.disc(float(np.median(circles.radii[clear]))))
     if is_lobed(points) and (polygon := _polygon(points)):
-        cornered = with_roughness(polygon)
+        cornered = with_roughness(_trued(polygon, points, centres))
         return cornered if cornered[1] < CORNERED * disc[1] else disc
     return disc
 
@@ -124,6 +132,33 @@ def _polygon(points: Points) -> Shape | None:
     outline = outline if signed_area(outline) > 0 else outline[::-1]
     shrink = math.sqrt(area * 1.02 / signed_area(outline))  # the rays miss the corners' tips
     return Shape(tuple((corner - centroid(outline)) * shrink for corner in outline))
+
+
+def _trued(shape: Shape, points: Points, centres: Points) -> Shape:
+    """A rough polygon with its sides on the rims' points; a regular one, if it nearly is."""
+    for _ in range(2):
+        poses = fit_poses(shape, 0.05 * shape.girth, points, centres)
+        local = ((points - poses.centres[:, None]) * np.exp(-1j * poses.angles)[:, None]).ravel()
+        local = local[~np.isnan(local)]
+        lines = []
+        for start, end in sides_of(shape.corners):
+            along = (local - start) / (end - start)
+            near = (np.abs(along.real - 0.5) < 0.35) & (np.abs(along.imag * (end - start)) < 0.15 * shape.girth + 0.5)
+            if near.sum() < 10:
+                return shape
+            fit = cv2.fitLine(as_xy(local[near]).astype("f4"), cv2.DIST_HUBER, 0.3, 0.01, 0.01)
+            lines.append(as_points(fit.reshape(2, 2)))
+        headings, through = np.array(lines).T
+        before = np.roll(headings, 1)
+        share = ((np.roll(through, 1) - through) / before).imag / (headings / before).imag
+        outline = tuple((through + share * headings).tolist())
+        if not np.abs(np.array(outline) - shape.corners).max() < 0.5 * shape.girth:
+            return shape
+        shape = Shape(tuple(corner - centroid(outline) for corner in outline))
+    regular = np.array(Shape.regular(len(shape.corners), 1).corners)
+    placed = regular * (np.array(shape.corners) / regular).mean()
+    nearly = np.abs(placed - shape.corners).max() < REGULAR * shape.reach
+    return Shape(tuple((regular * abs(placed[0])).tolist())) if nearly else shape
 
 
 class Poses(NamedTuple):
@@ -156,7 +191,7 @@ def fit_poses(shape: Shape, roughness: float, points: Points, centres: Points) -
     xx, yy, xy = normal[:, 0, 0], normal[:, 1, 1], normal[:, 0, 1]
     weakest = (xx + yy) / 2 - np.hypot((xx - yy) / 2, xy)
     agreement = ((np.abs(strays) < 1.5 * tolerance) & seen).sum(axis=1) / seen.sum(axis=1).clip(1)
-    return Poses(centres, _unwrapped(shape, angles), np.sqrt(RAYS / 2 / weakest), agreement)
+    return Poses(centres, np.unwrap(angles, period=shape.period), np.sqrt(RAYS / 2 / weakest), agreement)
 
 
 def _strays(shape: Shape, arms: Points, angles: Floats) -> tuple[Floats, Points]:
@@ -192,13 +227,3 @@ def _rough_angles(shape: Shape, arms: Points, seen: np.ndarray) -> Floats:
     tried = np.linspace(0, math.tau, 24, endpoint=False)
     misfits = [(np.abs(_strays(shape, arms, np.array([a]))[0]) * seen).sum(axis=1) for a in tried]
     return np.asarray(tried[np.argmin(misfits, axis=0)])
-
-
-def _unwrapped(shape: Shape, angles: Floats) -> Floats:
-    """``angles`` without the leaps between poses that look alike."""
-    corners = np.array(shape.corners)
-    for order in (6, 5, 4, 3, 2):
-        turned = corners * np.exp(1j * math.tau / order)
-        if np.abs(turned[:, None] - corners).min(axis=1).max() <= 0.12 * shape.reach:
-            return np.unwrap(angles, period=math.tau / order)
-    return np.unwrap(angles)

@@ -10,6 +10,7 @@ import numpy as np
 from butfor.core.arrays import Floats, Image, Ints, Points
 from butfor.vision.blobs import Seed, changed, find_seeds, thinned
 from butfor.vision.floor import edge_strength
+from butfor.vision.plain import cores
 
 LEAST_TOLERANCE = 16  # levels; codecs change a still picture by less
 RINGING = 5  # and, beside an edge, by this much less than the edge
@@ -29,6 +30,7 @@ class Rims(NamedTuple):
     depths: Floats  # (objects,) from seed to the nearest edge, roughly
     colours: Image  # (objects, 3)
     contrasts: Floats  # (objects,) levels between object and background, in the clearest channel
+    mottle: Floats  # (objects,) levels by which its inside strays from its colour
 
     @property
     def points(self) -> Points:
@@ -48,10 +50,12 @@ class Sensitivity(NamedTuple):
     """The widest gap within one object."""
     radius: float
     """Of the smaller objects."""
+    plain: bool = False
+    """Whether each object has one colour, so that any edge within a blob parts two of them."""
 
 
 _NONE = np.zeros(0, "f4")
-NO_RIMS = Rims(np.zeros(0, "c8"), np.zeros((0, RAYS), "f4"), _NONE, np.zeros((0, 3), "u1"), _NONE)
+NO_RIMS = Rims(np.zeros(0, "c8"), np.zeros((0, RAYS), "f4"), _NONE, np.zeros((0, 3), "u1"), _NONE, _NONE)
 
 
 def joined_rims(rims: list[Rims]) -> Rims:
@@ -89,7 +93,13 @@ class RimFinder:
         return changed(thinned(frame, self.stride), self._thin, self._tolerance)
 
     def rims(self, frame: Image, change: Image) -> Rims:
-        seeds, blobs = find_seeds(change, self.stride, self.sensitivity.smallest, self.bridge)
+        smallest, bridge = self.sensitivity.smallest, self.bridge
+        if self.sensitivity.plain:
+            change = cv2.bitwise_and(change, cores(thinned(frame, self.stride)))
+            smallest, bridge = smallest - self.stride, bridge[:1, :1] | 1
+        seeds, blobs = find_seeds(change, self.stride, smallest, bridge)
+        if self.sensitivity.plain:  # a core stops a pixel short of its edge
+            seeds = [s._replace(depth=s.depth + self.stride, reach=s.reach + 3 * self.stride) for s in seeds]
         # Past this many there is no scene to follow, and OpenCV could not sample the rays.
         return self._measure(frame, seeds[:500], blobs) if seeds else NO_RIMS
 
@@ -106,6 +116,7 @@ class RimFinder:
         # The blob gives the edge roughly. The rim is where the contrast falls to half.
         leaves = sample(blobs, rays, 1 / self.stride, smooth=False).argmin(axis=1)
         each, per_pixel = np.arange(len(rays)), np.repeat(1 / step, RAYS)
+        leaves = leaves + (leaves > 0) * self.sensitivity.plain * self.stride * per_pixel
         outer = leaves + (self.stride / 2 + 1) * per_pixel
         inner = leaves - np.repeat(BLUR + self.stride / 2 + 0.15 * depths, RAYS) * per_pixel
         contrast *= outer[:, None] >= _STEPS
@@ -135,4 +146,7 @@ class RimFinder:
             ]
             for image in (pixels, difference)
         )
-        return Rims(centres, lengths, depths, colours.copy(), contrasts.max(axis=1).astype("f4"))
+        inside = pixels.reshape(count, RAYS, STEPS, 3)[np.arange(count)[:, None], ::4, ring[:, None] * [1, 2, 3] // 4]
+        strays = np.abs(inside.reshape(count, -1, 3) - colours[:, None].astype(np.int16)).max(axis=2)
+        mottle = np.sort(strays, axis=1)[:, -3].astype("f4")
+        return Rims(centres, lengths, depths, colours.copy(), contrasts.max(axis=1).astype("f4"), mottle)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from itertools import pairwise
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,8 +17,10 @@ from butfor.core.things import Thing, name_things
 from butfor.core.tracks import Tracks
 from butfor.vision.background import Backdrop
 from butfor.vision.camera import MOST_CHANGE, NOT_RIGID
+from butfor.vision.following import Candidate, follow
 from butfor.vision.linking import link, stitch
 from butfor.vision.outlines import RAGGED, Circles, Poses, fit_poses, rough_circles, shape_of
+from butfor.vision.plain import BOLD
 from butfor.vision.rims import RAYS, RimFinder, Rims, joined_rims
 from butfor.vision.survey import SMALLEST
 
@@ -31,10 +35,22 @@ STAYS = 0.8  # the share of frames in which an object that goes nowhere is seen
 LOOSE = 0.25  # the share of frames in which something that is not rigid may be in view
 BATCH = 2048  # sightings fitted at once, which bounds the memory
 
+Frames = Callable[[], Iterable[tuple[float, Image]]]
+"""Starts a pass over the frames and their times."""
 
-def track(frames: Iterable[tuple[float, Image]], backdrop: Backdrop, scale: float = 1.0) -> Tracks:
+
+class Sighted(NamedTuple):
+    """An object, in the pixel indices of the frames that show it."""
+
+    frames: Ints
+    shape: Shape
+    colour: Floats
+    poses: Poses
+
+
+def track(frames: Frames, backdrop: Backdrop, scale: float = 1.0) -> Tracks:
     """The tracks of the rigid objects in ``frames``, in pixels times ``scale``."""
-    times, numbers, rims = _sightings(frames, backdrop)
+    times, numbers, rims = _sightings(frames(), backdrop)
     batches = [rims.take(slice(at, at + BATCH)) for at in range(0, len(numbers) + 1, BATCH)]
     fits = [rough_circles(batch.points) for batch in batches]
     circles = Circles(*map(np.concatenate, zip(*fits, strict=True)))
@@ -42,30 +58,62 @@ def track(frames: Iterable[tuple[float, Image]], backdrop: Backdrop, scale: floa
     trails = [rows for rows in trails if len(rows) >= min(FEWEST_SIGHTINGS, len(times))]
     if len(trails) > 10 * MAX_OBJECTS:
         raise NoObjectsError(NOT_RIGID)
-    rigid = _rigid_objects(
-        stitch(trails, numbers, circles, rims.colours), rims, circles, len(times)
-    )
+    if backdrop.sensitivity.plain:
+        shown = set(times.tolist())
+        kept = (frame for time, frame in frames() if time in shown)
+        rigid = _followed(kept, backdrop, trails, numbers, rims, circles, len(times))
+    else:
+        rigid = [
+            Sighted(numbers[rows], shape, np.median(rims.colours[rows[_usable(poses)]], axis=0), poses)
+            for rows, shape, poses in _rigid_objects(
+                stitch(trails, numbers, circles, rims.colours), rims, circles, len(times)
+            )
+        ]
     if len(rigid) > MAX_OBJECTS or len(rigid) * len(times) > MAX_SAMPLES:
         raise CannotTellError(f"{len(rigid)} objects over {len(times)} frames is past the limits")
 
     centres = np.full((len(times), len(rigid)), np.nan, complex)
     angles, doubt = np.zeros(centres.shape), np.ones(centres.shape)
     looks = []
-    for column, (rows, shape, poses) in enumerate(rigid):
+    for column, (rows, shape, colour, poses) in enumerate(rigid):
         good = _usable(poses)
-        at = numbers[rows[good]], column
+        at = rows[good], column
         centres[at] = (
             poses.centres[good] + (0.5 + 0.5j)
         ) * scale  # from a pixel's index to its middle
         angles[at] = poses.angles[good]
         doubt[at] = np.maximum(1, poses.doubt[good] / np.median(poses.doubt[good])) ** 2
-        red, green, blue = np.median(rims.colours[rows[good]], axis=0).astype(int).tolist()
-        scaled = Shape(tuple(corner * scale for corner in shape.corners), shape.radius * scale)
+        red, green, blue = colour.astype(int).tolist()
+        scaled = shape.scaled(scale)
         looks.append(((red, green, blue), scaled))
     names = name_things(looks)
     things = tuple(Thing(name, shape, rgb) for name, (rgb, shape) in zip(names, looks, strict=True))
     height, width = backdrop.image.shape[:2]
     return Tracks(things, times, centres, angles, doubt, (width * scale, height * scale), scale)
+
+
+def _followed(
+    frames: Iterable[Image], backdrop: Backdrop, trails: list[Ints], numbers: Ints, rims: Rims, circles: Circles, count: int
+) -> list[Sighted]:
+    candidates, floor = [], np.median(backdrop.image[::8, ::8], axis=(0, 1))
+    for rows in trails:
+        moved = np.abs(np.diff(circles.centres[rows], prepend=np.inf)) > 0.5
+        moved[:FEWEST_SIGHTINGS] = True
+        few = rows[moved][:40]
+        shape, _ = shape_of(rims.take(few).points, Circles._make(part[few] for part in circles))
+        colour = np.median(rims.colours[few], axis=0)
+        if shape.reach >= SMALLEST and np.abs(colour - floor).max() > BOLD / 2:
+            places = dict(zip(numbers[few].tolist(), circles.centres[few].tolist(), strict=True))
+            candidates.append(Candidate(shape, colour, places))
+    if not candidates:
+        return []
+    bounds = np.searchsorted(numbers, np.arange(count + 1)).tolist()
+    seen = [rims.take(slice(*pair)) for pair in pairwise(bounds)]
+    return [
+        Sighted(np.arange(count), shape, colour, poses)
+        for shape, colour, poses in follow(frames, backdrop.image, candidates, seen)
+        if _usable(poses).sum() >= FEWEST_SIGHTINGS
+    ]
 
 
 def _usable(poses: Poses) -> Flags:

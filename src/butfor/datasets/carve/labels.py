@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from butfor.causes.butfor import effect_of
+from butfor.causes.butfor import Effect, effect_of
 from butfor.causes.episode import Episode
 from butfor.causes.graph import EventGraph
 from butfor.causes.jitter import Jittered
@@ -118,14 +118,19 @@ def robust_labels(
                 effect = effect_of(world, frozenset({body}), NECESSITY_ROUNDS)
                 if effect.changed >= NEEDED * len(effect.counted) > 0:
                     label = _label(graph, event, name, effect.changed / len(effect.counted))
-                    if not label.touching:
-                        meetings = [
-                            m for m in meetings_of(episode.timeline, name, names) if m.id < event.id
-                        ]
-                        trigger = decisive_meeting(world, effect, meetings)
-                        label = label._replace(trigger=trigger.id if trigger else None)
+                    trigger = trigger_of(world, graph, event, name, effect)
+                    label = label._replace(trigger=trigger.id if trigger else None)
                     labels.append(label)
     return recurrence, labels
+
+
+def trigger_of(world: ReplayWorld, graph: EventGraph, target: Event, cause: str, effect: Effect) -> Event | None:
+    """By Algorithm 1 or, for a cause with no path to the target, the contact after which taking it
+    away comes too late."""
+    if (trigger := graph.trigger(cause, target)) or cause == target.partner:
+        return trigger
+    meetings = meetings_of(world.episode.timeline, cause, graph.chains)
+    return decisive_meeting(world, effect, [m for m in meetings if m.id < target.id])
 
 
 def _recurrence(

@@ -1,0 +1,169 @@
+"""Bodies that turn, rest, slide and fall. Their contacts overlap and last, so no formula gives
+their materials: those are the ones with which the steered engine best foresees each next frame."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from butfor.causes.contacts import Oddity
+from butfor.causes.observation import Observation
+from butfor.core.arrays import Floats, runs
+from butfor.core.errors import CannotTellError
+from butfor.physics.copies import Copies
+from butfor.physics.replay import HandOver
+from butfor.physics.scene import Body, Scene
+from butfor.twin.luck import Luck, estimate, from_log
+from butfor.twin.steering import Sightings, Steered, steer
+
+COPIES = 40
+ROUNDS = (0.45, 0.25, 0.12, 0.08)  # how far the trials reach in each, in widths of the prior
+FITTED_FRAMES = 150
+CORRELATED = 3.0  # neighbouring frames do not err independently, so standard errors grow
+AHEAD = 0.4  # seconds foreseen in the check
+WORST_MISS = 0.2  # of the distance foreseen
+HARMLESS = 0.25  # radii
+UNFORESEEN = 0.5  # radii by which a body that touches nothing may leave its foreseen place
+JITTER = 0.01  # radii; no place is handed over more exactly
+
+# The values that are fitted, and after them each object's own share of its log mass.
+BOUNCE, WALL_BOUNCE, FRICTION, WALL_FRICTION, GROWN, WALLS_GROWN, POWER, OWN = range(8)
+
+
+class Bodies:
+    def __init__(self, seen: Observation) -> None:
+        """Raises ``CannotTellError`` if the motion is not foreseen."""
+        self._seen, things = seen, seen.stage.things
+        self._girths = np.array([thing.shape.girth for thing in things])
+        self._braking = _braking(seen)
+        usual = np.zeros(OWN + len(things))
+        usual[[BOUNCE, FRICTION, POWER]] = math.log(0.45), math.log(0.2), 2
+        blur = 0.25 * seen.tracks.pixel + (0.01 + seen.size_error) * float(self._girths.mean())
+        widths = np.array([0.7, 0.25, 1.0, 0.3, blur, blur, 0.7, *[0.15] * len(things)])
+        sightings = Sightings.of(seen)
+        random, shift = np.random.default_rng(0), np.zeros(len(usual))
+        for reach in ROUNDS:
+            drawn = random.standard_normal((max(COPIES // 2, len(usual)), len(usual)))
+            trials = np.linalg.qr(drawn)[0] * math.sqrt(len(drawn))
+            offsets = shift + reach * np.concatenate([trials, -trials])
+            scenes = [self._scene(usual + widths * offset) for offset in offsets]
+            run = steer(seen, sightings, scenes, trials, FITTED_FRAMES)
+            known = np.linalg.inv(run.information / reach**2 + np.eye(len(usual)))
+            step = known @ (run.pull / reach - shift)
+            shift = shift + step.clip(-1.5, 1.5)
+        known = np.linalg.inv(run.information / (reach * CORRELATED) ** 2 + np.eye(len(usual)))
+        self._values, self._root = usual + widths * shift, widths[:, None] * np.linalg.cholesky(known)
+        luck = Luck(random)
+        scenes = [self._scene(self._values + self._root @ luck.normal(len(usual))) for _ in range(COPIES)]
+        self._run = run = steer(seen, sightings, scenes)
+        self.record = run.record
+        self._drift = self._checked(sightings, run)
+        self.oddities = self._unforeseen(sightings, run)
+
+    def _scene(self, values: Floats) -> Scene:
+        seen, sizes = self._seen, np.log(self._girths / self._girths.mean())
+        bounce, friction = min(math.exp(values[BOUNCE]), 1.0), math.exp(values[FRICTION])
+        masses = np.exp(values[POWER] * sizes + values[OWN:]).tolist()
+        bodies = tuple(
+            Body(replace(thing, shape=thing.shape.grown(values[GROWN])), mass=mass, bounce=bounce, friction=friction)
+            for thing, mass in zip(seen.stage.things, masses, strict=True)
+        )
+        fixed = tuple(
+            replace(
+                part,
+                shape=part.shape.grown(values[WALLS_GROWN]),
+                bounce=min(bounce * math.exp(2 * values[WALL_BOUNCE]), 1 / bounce),
+                friction=friction * math.exp(2 * values[WALL_FRICTION]),
+                solidity=float(part.solidity > 0.5),
+            )
+            for part in seen.fixed
+        )
+        return Scene(bodies, fixed, gravity=seen.gravity.imag, sideways=seen.gravity.real, braking=self._braking, rate=seen.rate, substeps=seen.substeps)
+
+    def _checked(self, sightings: Sightings, run: Steered) -> float | None:
+        """The usual miss, as a share of the distance, when the engine runs on unsteered."""
+        steps, ahead = np.array(sightings.steps), max(2, round(AHEAD / self._seen.stage.frame))
+        starts = np.unique(np.linspace(ahead, len(steps) - ahead - 1, COPIES).astype(int))
+        if len(steps) <= 2 * ahead:
+            return None
+        spans = steps[starts + ahead] - steps[starts]
+        copies = Copies([self._scene(self._values)] * len(starts))
+        states, _ = copies.run(run.foreseen[starts].transpose(1, 2, 0), int(spans.max()))
+        foreseen = states[:, spans - 1, 1:3, np.arange(len(starts))]  # (starts, bodies, 2)
+        first, last = sightings.poses[starts, :, 1:], sightings.poses[starts + ahead, :, 1:]
+        misses, distances = (np.linalg.norm(last - other, axis=2) / self._girths for other in (foreseen, first))
+        moved = (distances > 0.5) & ~np.isnan(misses)
+        if not moved.any():
+            return None
+        # Free flight is foreseen by any twin, so the worse part of the misses is what counts.
+        share = float(np.quantile((misses / distances)[moved], 0.7))
+        if share > WORST_MISS and np.quantile(misses[moved], 0.7) > HARMLESS:
+            raise CannotTellError(
+                "the objects do not move like rigid bodies in a plane: on motion held out from "
+                f"the fit, a twin misses by {share:.0%} of the distance"
+            )
+        return share
+
+    def _unforeseen(self, sightings: Sightings, run: Steered) -> list[Oddity]:
+        """Comings and goings, and sudden changes with nothing near that could have made them."""
+        seen = self._seen
+        found = [oddity for oddity in seen.oddities if oddity.kind in ("appear", "vanish")]
+        for body, girth in enumerate(self._girths):
+            for start, _ in runs(run.misses[:, body] > UNFORESEEN):
+                time = float(seen.clock[sightings.steps[start]])
+                times = time + seen.stage.frame * np.linspace(-2, 0, 5)
+                near = seen.stage.neighbours(body, time, 4 * girth)
+                if start > 2 and not any(seen.stage.gaps(body, other, times).min() < girth for other in near) and not seen.is_pushed(body, time):
+                    found.append(Oddity("swerve", body, time, complex(seen.stage.courses[body].at(time))))
+        return found
+
+    def draw(self, luck: Luck) -> tuple[Scene, HandOver]:
+        scene = self._scene(self._values + self._root @ luck.normal(len(self._values)))
+        fixed = (replace(ours, solidity=part.solidity) for ours, part in zip(scene.fixed, self._seen.fixed, strict=True))
+        noise = luck.normal(len(self._girths), 6)
+        least = JITTER * np.outer(self._girths, [0, 1, 0, 0, 0, 0])
+
+        def state_at(step: int, body: int) -> Floats:
+            error = np.hypot(self._run.spread[step, body], least[body])
+            return np.asarray(self.record.states[step, body] + error * noise[body])
+
+        return replace(scene, fixed=tuple(fixed)), state_at
+
+    def summary(self) -> dict[str, Any]:
+        seen, unit = self._seen, np.eye(len(self._values))
+        sizes = np.log(self._girths)
+
+        def of(row: Floats) -> dict[str, float]:
+            return from_log(float(row @ self._values), float(np.linalg.norm(row @ self._root)))
+
+        return {
+            "collisions_measured": len(self.record.contacts),
+            "masses": {
+                thing.name: of(unit[POWER] * (sizes[body] - sizes[0]) + unit[OWN + body] - unit[OWN])
+                for body, thing in enumerate(seen.stage.things)
+            },
+            "bounce": of(unit[BOUNCE]),
+            "wall_bounce": of(unit[BOUNCE] + unit[WALL_BOUNCE]) if seen.fixed else None,
+            "friction": of(unit[FRICTION] + unit[WALL_FRICTION] * bool(seen.fixed)),
+            "gravity": estimate(abs(seen.gravity), seen.gravity_error) if seen.gravity else None,
+            "drag": None,
+            "braking": estimate(self._braking, 0.3 * self._braking) if self._braking else None,
+            "held_out": {"path_error": self._drift and round(self._drift, 4), "bounce_error": None},
+        }
+
+
+def _braking(seen: Observation) -> float:
+    """The usual slowing of what slides on a table."""
+    slowings = [
+        (-(2 * piece.terms[2] / piece.terms[1]).real * abs(piece.terms[1]), travel)
+        for thing, course in zip(seen.stage.things, seen.stage.courses, strict=True)
+        for piece in course.pieces
+        if (travel := abs(piece.terms[1]) * (piece.until - piece.since)) > thing.shape.girth
+    ]
+    if seen.gravity or not slowings:
+        return 0.0
+    values, weights = np.array(slowings).T
+    return max(0.0, float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf")))

@@ -1,0 +1,46 @@
+"""One unbroken stretch of an input, with its twin if one fits."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from butfor.causes.contacts import Oddity
+from butfor.causes.episode import Ensemble, Episode
+from butfor.causes.observation import Observation
+from butfor.causes.timeline import Cast
+from butfor.core.errors import CannotTellError
+from butfor.core.events import Event
+from butfor.core.tracks import Tracks
+from butfor.twin.twin import Twin
+from butfor.vision.watch import Picture
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    episode: Episode
+    tracks: Tracks
+    ensemble: Ensemble | None
+    problem: str | None = None
+    """Why no twin fits."""
+    picture: Picture | None = None
+    notes: tuple[str, ...] = ()
+
+
+def shot_of(seen: Observation, picture: Picture | None = None) -> Shot:
+    twin, problem = None, None
+    try:
+        twin = Twin(seen)
+    except CannotTellError as error:
+        problem = str(error)
+    record, oddities = (twin or seen).record, (twin or seen).oddities
+    cast = Cast(seen.stage.things, seen.fixed, seen.zones, seen.rate)
+
+    def event(oddity: Oddity) -> Event:
+        time, at = float(np.interp(oddity.time, seen.clock, record.times)), oddity.at
+        return Event(0, time, time, oddity.kind, cast.name(oddity.body), None, (at.real, at.imag), time)
+
+    unexplained = tuple(map(event, sorted(oddities, key=lambda oddity: oddity.time)))
+    episode = Episode(cast, record, float(record.times[-1]), unexplained)
+    return Shot(episode, seen.tracks, twin, problem, picture, tuple(seen.notes))
