@@ -17,10 +17,11 @@ from butfor.physics.copies import Copies
 from butfor.physics.replay import HandOver
 from butfor.physics.scene import Body, Scene
 from butfor.twin.luck import Luck, estimate, from_log
+from butfor.twin.shooting import shoot
 from butfor.twin.steering import Sightings, Steered, steer
 
-COPIES = 40
-ROUNDS = (0.45, 0.25, 0.12, 0.08)  # how far the trials reach in each, in widths of the prior
+COPIES = 64
+ROUNDS = (2, 2)  # steps of the fit after each steering
 FITTED_FRAMES = 150
 CORRELATED = 3.0  # neighbouring frames do not err independently, so standard errors grow
 AHEAD = 0.4  # seconds foreseen in the check
@@ -29,7 +30,8 @@ HARMLESS = 0.25  # radii
 UNFORESEEN = 0.5  # radii by which a body that touches nothing may leave its foreseen place
 JITTER = 0.01  # radii; no place is handed over more exactly
 
-# The values that are fitted, and after them each object's own share of its log mass.
+# The values that are fitted, and after them what each thing has of its own: an object's log mass
+# and size, and a fixed part's size.
 BOUNCE, WALL_BOUNCE, FRICTION, WALL_FRICTION, GROWN, WALLS_GROWN, POWER, OWN = range(8)
 
 
@@ -39,47 +41,52 @@ class Bodies:
         self._seen, things = seen, seen.stage.things
         self._girths = np.array([thing.shape.girth for thing in things])
         self._braking = _braking(seen)
-        usual = np.zeros(OWN + len(things))
-        usual[[BOUNCE, FRICTION, POWER]] = math.log(0.45), math.log(0.2), 2
-        blur = 0.25 * seen.tracks.pixel + (0.01 + seen.size_error) * float(self._girths.mean())
-        widths = np.array([0.7, 0.25, 1.0, 0.3, blur, blur, 0.7, *[0.15] * len(things)])
-        sightings = Sightings.of(seen)
-        random, shift = np.random.default_rng(0), np.zeros(len(usual))
-        for reach in ROUNDS:
-            drawn = random.standard_normal((max(COPIES // 2, len(usual)), len(usual)))
-            trials = np.linalg.qr(drawn)[0] * math.sqrt(len(drawn))
-            offsets = shift + reach * np.concatenate([trials, -trials])
-            scenes = [self._scene(usual + widths * offset) for offset in offsets]
-            run = steer(seen, sightings, scenes, trials, FITTED_FRAMES)
-            known = np.linalg.inv(run.information / reach**2 + np.eye(len(usual)))
-            step = known @ (run.pull / reach - shift)
-            shift = shift + step.clip(-1.5, 1.5)
-        known = np.linalg.inv(run.information / (reach * CORRELATED) ** 2 + np.eye(len(usual)))
-        self._values, self._root = usual + widths * shift, widths[:, None] * np.linalg.cholesky(known)
-        luck = Luck(random)
-        scenes = [self._scene(self._values + self._root @ luck.normal(len(usual))) for _ in range(COPIES)]
-        self._run = run = steer(seen, sightings, scenes)
+        count, pixel = len(things), seen.tracks.pixel
+        blur = 0.2 * pixel + (0.005 + seen.size_error) * float(self._girths.mean())
+        self._masses, self._sizes = OWN + np.arange(count), OWN + count + np.arange(count)
+        self._parts = OWN + 2 * count + np.arange(len(seen.fixed))
+        widths = np.array([0.7, 0.2, 1.0, 0.2, blur, blur, 0.7, *[0.12] * count, *[blur / 3] * count, *[blur / 2] * len(seen.fixed)])
+        usual, shift = np.zeros((2, len(widths)))
+        usual[[BOUNCE, FRICTION, POWER]] = math.log(0.4), math.log(0.2), 2
+        sightings, luck = Sightings.of(seen), Luck(np.random.default_rng(0))
+        self._values, self._root = usual, np.diag(widths) / 2
+
+        def steered(count: int, frames: int | None = None) -> Steered:
+            return steer(seen, sightings, [self._drawn(luck if copy else Luck(None)) for copy in range(count)], frames)
+
+        for rounds in ROUNDS:
+            run = steered(COPIES // 2, FITTED_FRAMES)
+            for _ in range(rounds):
+                information, pull = shoot(lambda at: self._scene(usual + widths * at), shift, sightings, run, seen.stage.frame)
+                known = np.linalg.inv(information / CORRELATED**2 + np.eye(len(shift)))
+                step = known @ (pull / CORRELATED**2 - shift)
+                shift = shift + step / max(1, np.abs(step).max())
+            self._values, self._root = usual + widths * shift, widths[:, None] * np.linalg.cholesky(known)
+        self._run = run = steered(COPIES)
         self.record = run.record
         self._drift = self._checked(sightings, run)
         self.oddities = self._unforeseen(sightings, run)
 
+    def _drawn(self, luck: Luck) -> Scene:
+        return self._scene(self._values + self._root @ luck.normal(len(self._values)))
+
     def _scene(self, values: Floats) -> Scene:
         seen, sizes = self._seen, np.log(self._girths / self._girths.mean())
         bounce, friction = min(math.exp(values[BOUNCE]), 1.0), math.exp(values[FRICTION])
-        masses = np.exp(values[POWER] * sizes + values[OWN:]).tolist()
+        masses = np.exp(values[POWER] * sizes + values[self._masses]).tolist()
         bodies = tuple(
-            Body(replace(thing, shape=thing.shape.grown(values[GROWN])), mass=mass, bounce=bounce, friction=friction)
-            for thing, mass in zip(seen.stage.things, masses, strict=True)
+            Body(replace(thing, shape=thing.shape.grown(float(values[GROWN]) + own)), mass=mass, bounce=bounce, friction=friction)
+            for thing, mass, own in zip(seen.stage.things, masses, values[self._sizes].tolist(), strict=True)
         )
         fixed = tuple(
             replace(
                 part,
-                shape=part.shape.grown(values[WALLS_GROWN]),
+                shape=part.shape.grown(float(values[WALLS_GROWN]) + own),
                 bounce=min(bounce * math.exp(2 * values[WALL_BOUNCE]), 1 / bounce),
                 friction=friction * math.exp(2 * values[WALL_FRICTION]),
                 solidity=float(part.solidity > 0.5),
             )
-            for part in seen.fixed
+            for part, own in zip(seen.fixed, values[self._parts].tolist(), strict=True)
         )
         return Scene(bodies, fixed, gravity=seen.gravity.imag, sideways=seen.gravity.real, braking=self._braking, rate=seen.rate, substeps=seen.substeps)
 
@@ -99,7 +106,7 @@ class Bodies:
         if not moved.any():
             return None
         # Free flight is foreseen by any twin, so the worse part of the misses is what counts.
-        share = float(np.quantile((misses / distances)[moved], 0.7))
+        share = float(np.quantile(misses[moved] / distances[moved], 0.7))
         if share > WORST_MISS and np.quantile(misses[moved], 0.7) > HARMLESS:
             raise CannotTellError(
                 "the objects do not move like rigid bodies in a plane: on motion held out from "
@@ -121,7 +128,7 @@ class Bodies:
         return found
 
     def draw(self, luck: Luck) -> tuple[Scene, HandOver]:
-        scene = self._scene(self._values + self._root @ luck.normal(len(self._values)))
+        scene = self._drawn(luck)
         fixed = (replace(ours, solidity=part.solidity) for ours, part in zip(scene.fixed, self._seen.fixed, strict=True))
         noise = luck.normal(len(self._girths), 6)
         least = JITTER * np.outer(self._girths, [0, 1, 0, 0, 0, 0])

@@ -14,17 +14,21 @@ from typing import NamedTuple
 import numpy as np
 
 from butfor.causes.observation import Observation
-from butfor.core.arrays import Floats, runs
+from butfor.core.arrays import Floats, Points, runs
+from butfor.core.shapes import Shape, gap
 from butfor.physics.copies import Copies
-from butfor.physics.record import ANGLE, Contact, Record
+from butfor.physics.record import ANGLE, Contact, Record, centres_of
 from butfor.physics.scene import Scene
 
-LAG = 6  # frames by which what is seen later corrects a state
+LAG = 10  # frames by which what is seen later corrects a state
 LEAST_NOISE = 0.012  # radii
-DRIFT = 0.004  # radii a frame by which a velocity may be off after any frame,
+DRIFT = 0.0003  # radii a frame by which a velocity may be off after any frame,
 JOLT = 0.06  # and this share of what a contact changed
-SURPRISE = 14.0  # squared standard errors, past which the copies are scattered to catch up
-TOUCHES, PARTS = 0.55, 0.25  # shares of the copies at which a contact begins, and ends
+BIAS, MEMORY = 3.0, 40  # a sighting also has an error of this many standard ones that lasts frames
+SURPRISE = 24.0  # squared standard errors, past which the copies are scattered to catch up
+APART = 2.0  # standard errors of a sighting
+PRESSED = 0.3  # and this share of that from a fixed part, whose own place is surer
+TOUCHES, FIRM, PARTS = 0.55, 0.6, 0.5  # shares of the copies at which a contact begins, and ends
 POSE = slice(0, 3)
 
 
@@ -36,9 +40,6 @@ class Steered(NamedTuple):
     """(frames, bodies, 6) each state as it was known before any later frame."""
     misses: Floats
     """(frames, bodies) radii by which each sighting was not foreseen."""
-    information: Floats
-    pull: Floats
-    """Gauss-Newton's matrix and gradient, in the units of the trials."""
 
 
 class Sightings(NamedTuple):
@@ -64,9 +65,9 @@ class Sightings(NamedTuple):
         return cls(steps.tolist(), poses[rows], errors[rows])
 
 
-def steer(seen: Observation, sightings: Sightings, scenes: Sequence[Scene], trials: Floats | None = None, frames: int | None = None) -> Steered:
-    """``trials`` holds, for each of the first half of the ``scenes``, how its values differ from the
-    middle; the second half differ the opposite way, and suffer the same noise."""
+def steer(seen: Observation, sightings: Sightings, scenes: Sequence[Scene], frames: int | None = None) -> Steered:
+    """Each of the ``scenes`` is one copy, and the first is the likeliest. Only the first ``frames`` are followed, if given."""
+    likeliest = scenes[0]
     rough, copies, random = seen.record.states, Copies(scenes), np.random.default_rng(0)
     count, (steps, bodies, _), frame = len(scenes), rough.shape, seen.stage.frame
     sides = bodies + len(scenes[0].fixed)
@@ -79,16 +80,14 @@ def steer(seen: Observation, sightings: Sightings, scenes: Sequence[Scene], tria
 
     def noise() -> Floats:
         """(bodies, 3, copies)"""
-        drawn = random.standard_normal((bodies, 3, count if trials is None else count // 2))
-        drawn = drawn if trials is None else np.dstack([drawn, drawn])
+        drawn = random.standard_normal((bodies, 3, count))
         return drawn - drawn.mean(axis=2, keepdims=True)
 
     means, spread = np.full((steps, bodies, 6 + sides), np.nan), np.zeros((steps, bodies, 6))
-    foreseen = np.full((len(sightings.steps), bodies, 6), np.nan)
+    foreseen = np.full((len(sightings.steps[:frames]), bodies, 6), np.nan)
     misses = np.full(foreseen.shape[:2], np.nan)
-    size = 0 if trials is None else trials.shape[1]
-    information, pull = np.zeros((size, size)), np.zeros(size)
     recent = np.zeros((bodies, 1, 6 + sides, count))  # the last few steps of every copy
+    bias = np.zeros((bodies, 3, count))
     present, before, done = np.zeros(bodies, bool), 0, 0
     for index, (step, pose, error) in enumerate(zip(sightings.steps[:frames], sightings.poses, sightings.errors, strict=False)):
         if step:
@@ -101,6 +100,7 @@ def steer(seen: Observation, sightings: Sightings, scenes: Sequence[Scene], tria
             jolt -= np.hypot(*falling[:2]) * (step - before) / seen.rate / speeds[:, 0]
             later[:, -1, 3:6] += (JOLT * jolt.clip(0)[:, None] * speeds)[..., None] * noise()
             recent = np.concatenate([recent, np.nan_to_num(later)], axis=1)
+        bias = (1 - 1 / MEMORY) * bias + BIAS * error[..., None] * noise() * np.sqrt(2 / MEMORY if step else 1)
         there = ~np.isnan(rough[step, :, 1]) & (present | ~np.isnan(pose[:, 1]))
         if (new := there & ~present).any():
             fresh = rough[step, ..., None] + np.concatenate([3 * error[..., None] * noise(), (np.roll(error, -1, 1) * 2 / frame + 0.03 * speeds)[..., None] * noise()], axis=1)
@@ -108,29 +108,25 @@ def steer(seen: Observation, sightings: Sightings, scenes: Sequence[Scene], tria
         present, before = there, step
 
         now = recent[:, -1]
-        miss = pose - now[:, POSE].mean(axis=2)
+        miss = pose - (now[:, POSE] + bias).mean(axis=2)
         miss[:, ANGLE] = (miss[:, ANGLE] + periods / 2) % periods - periods / 2
         used = ~np.isnan(miss) & present[:, None]
         miss = np.where(used, miss, 0) / error
         misses[index] = np.where(used[:, 1], np.linalg.norm(miss * error / lengths, axis=1), np.nan)
-        apart, inverse = _spread(now, error, used)
+        apart, inverse = _spread(now[:, POSE] + bias, error, used)
         surprise = np.einsum("bi,bij,bj->b", miss, inverse, miss)
-        if trials is not None:
-            slopes = (apart[..., : count // 2] - apart[..., count // 2 :]) @ trials / count
-            weighted = slopes.transpose(0, 2, 1) @ inverse / (1 + surprise / 6)[:, None, None]
-            information += (weighted @ slopes).sum(axis=0)
-            pull += (weighted @ miss[..., None]).sum(axis=0)[:, 0]
         if (lost := surprise > SURPRISE).any():
             width = np.abs(miss * error) * (lost * (1 - SURPRISE / surprise.clip(1)))[:, None]
             width += 0.2 * (width / lengths).max(axis=1, keepdims=True) * lengths
             kick = width[..., None] * noise()
             now[:, POSE] += kick + 0.4 * width[..., None] * noise()
             now[:, 3:6] += np.roll(kick + 0.5 * width[..., None] * noise(), -1, axis=1) / frame
-            apart, inverse = _spread(now, error, used)
+            apart, inverse = _spread(now[:, POSE] + bias, error, used)
         # Half the gain narrows the copies as noisy sightings would (Sakov and Oke's filter).
         gain = apart.transpose(0, 2, 1) / (count - 1)
         flat = recent.reshape(bodies, -1, count)
-        flat += (flat @ gain) @ (inverse @ (miss[..., None] - apart / 2))
+        for values in (flat, bias):
+            values += (values @ gain) @ (inverse @ (miss[..., None] - apart / 2))
         foreseen[index, present] = now[present, :6].mean(axis=2)
 
         keep = step - sightings.steps[max(index - LAG, 0)] + 1 if index + 1 < len(sightings.steps[:frames]) else 0
@@ -141,28 +137,41 @@ def steer(seen: Observation, sightings: Sightings, scenes: Sequence[Scene], tria
     means[done:], spread[done:] = means[done - 1], spread[done - 1]
     unsteered = (spread[..., 1] == 0) | np.isnan(rough[..., 1])
     states = np.where(unsteered[..., None], rough, means[..., :6])
-    record = replace(seen.record, states=states, contacts=_contacts(means[..., 6:]))
-    return Steered(record, spread, foreseen, misses, information, pull)
+    record = replace(seen.record, states=states, contacts=_contacts(means[..., 6:], states, likeliest, APART * float(np.median(sightings.errors[..., 1]))))
+    return Steered(record, spread, foreseen, misses)
 
 
-def _spread(now: Floats, error: Floats, used: np.ndarray) -> tuple[Floats, Floats]:
+def _spread(poses: Floats, error: Floats, used: np.ndarray) -> tuple[Floats, Floats]:
     """The copies' poses about their mean, in standard errors of a sighting; and the inverse
     covariance of a miss."""
-    apart = (now[:, POSE] - now[:, POSE].mean(axis=2, keepdims=True)) * (used / error)[..., None]
-    return apart, np.linalg.inv(apart @ apart.transpose(0, 2, 1) / (now.shape[-1] - 1) + np.eye(3))
+    apart = (poses - poses.mean(axis=2, keepdims=True)) * (used / error)[..., None]
+    return apart, np.linalg.inv(apart @ apart.transpose(0, 2, 1) / (poses.shape[-1] - 1) + np.eye(3))
 
 
-def _contacts(shares: Floats) -> tuple[Contact, ...]:
-    """From (steps, bodies, sides) shares of the copies in which two things touch."""
-    bodies, found = shares.shape[1], []
-    shares = shares.copy()
+def _contacts(shares: Floats, states: Floats, scene: Scene, least_gap: float) -> tuple[Contact, ...]:
+    """From (steps, bodies, sides) shares of the copies in which two things touch. Two that lie side
+    by side press on nothing, so they part only if a gap opens."""
+    bodies, found = shares.shape[1], list[Contact]()
+    shares, centres = shares.copy(), centres_of(states)
     shares[..., :bodies] = np.triu(shares[..., :bodies] + shares[..., :bodies].swapaxes(1, 2)) / 2
+
+    def placed(index: int, steps: slice) -> tuple[Shape, Points]:
+        if index < 0:
+            return scene.fixed[~index].shape, scene.fixed[~index].shape.placed(0j)
+        shape = scene.things[index].shape
+        return shape, shape.placed(centres[steps, index], states[steps, index, ANGLE])
+
     for body, side in np.argwhere(shares.max(axis=0) > PARTS).tolist():
-        share = shares[:, body, side]
-        for start, stop in runs(share > PARTS):
+        other, earlier = side if side < bodies else side - shares.shape[2], len(found)
+        for start, stop in runs(shares[:, body, side] > PARTS):
+            share = shares[start:stop, body, side]
             # A short contact falls on one step in some copies, and on the next in others.
-            if np.convolve(share[start:stop], [1, 0.5]).max() > TOUCHES:
-                hit = max(1, start + int((share[start:stop] >= min(0.5, share[start:stop].max())).argmax()))
-                other = side if side < bodies else side - shares.shape[2]
-                found.append(Contact(hit, max(hit, stop - 1), body, other, max(1, start - 1)))
+            if np.convolve(share, [1, 0.5]).max() < TOUCHES:
+                continue
+            hit, last = (start + np.flatnonzero(share >= min(FIRM, share.max()))[[0, -1]]).clip(1).tolist()
+            between = slice(found[-1].last, hit + 1) if len(found) > earlier else None
+            if between and gap(*placed(body, between), *placed(other, between)).max() < least_gap * (1 if other >= 0 else PRESSED):
+                found[-1] = found[-1]._replace(last=last)
+            else:
+                found.append(Contact(hit, last, body, other, max(1, start - 1)))
     return tuple(sorted(found))

@@ -44,12 +44,12 @@ def clear_plain(
         if np.abs(colour - floor).max() < BOLD:
             continue
         depth = cv2.distanceTransform(own.view(np.uint8), cv2.DIST_L2, 3).max() + 1
-        if max(across, down) > min(longest, 7 * depth) or depth < RESTING_SIZES[0] * depths.min():
-            walls.append(colour)
-            continue
-        around = background[window][~_grown(own, FRINGE + 1)]
         views = np.stack([frame[window][own] for frame in frames])
         gone = np.abs(views - colour).max(axis=2) > BOLD
+        if max(across, down) > min(longest, 7 * depth) or depth < RESTING_SIZES[0] * depths.min():
+            walls += [colour] * bool(gone.mean(axis=1).max() < 0.5)
+            continue
+        around = background[window][~_grown(own, FRINGE + 1)]
         bare = looks_like(views, around) | (np.abs(views - floor).max(axis=2) < SHADE)
         bare &= ~_like_any(views, colours)
         found.append((window, own, colour, bool((gone & bare).mean(axis=1).max() > BARED)))
@@ -127,12 +127,15 @@ def _uncover(background: Image, frames: list[Image], hidden: Flags, palette: lis
         for frame, cover in zip(frames, covers, strict=True):
             shown = left & ~_grown(cover, margin)
             crop[shown], left = frame[window][shown], left & ~shown
-    known = ~left & ~walled[window]
+    edge = ~_like_any(crop, palette)
     for row in np.flatnonzero(left.any(axis=1)):
         for start, stop in runs(left[row]):
             beside = np.s_[max(start - 8, 0) : stop + 8]
-            if len(pixels := crop[row, beside][known[row, beside]]):
-                crop[row, start:stop] = np.median(pixels, axis=0)
+            known, wall = ~left[row, beside], walled[window][row, beside]
+            if (known & ~wall).any():
+                crop[row, start:stop] = np.median(crop[row, beside][known & ~wall], axis=0)
+            if (known & wall).sum() > 0.4 * known.sum():  # a shelf, with a tint of what is on it
+                crop[row, start:stop][edge[row, start:stop]] = np.median(crop[row, beside][known & wall], axis=0)
 
 
 def _distinct(colours: list[Image]) -> list[Image]:

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from butfor.core.arrays import Image, Points, as_points, as_xy
-from butfor.core.shapes import Shape, signed_area
+from butfor.core.shapes import Shape, gap, signed_area
 from butfor.core.things import Patch, Zone
 from butfor.vision.background import Backdrop
 from butfor.vision.outlines import fit_circles
@@ -51,7 +51,13 @@ def find_solids(backdrop: Backdrop, scale: float = 1.0) -> list[Patch]:
                 else:
                     shapes.append(_block(rim=part))
     shapes += [_slab(face, mask, zoom, limit, backdrop.radius) for face in _joined(faces, mask, zoom)]
-    return [_patch(shape, image, scale) for shape in shapes if shape.area > backdrop.radius]
+    kept: list[Shape] = []
+    for shape in sorted(shapes, key=lambda shape: -shape.area):
+        corners = np.array(shape.corners)[:, None]
+        within = (gap(Shape(), corners, other, other.placed(0j)).max() < 1.5 for other in kept)
+        if shape.area > backdrop.radius and not any(within):
+            kept.append(shape)
+    return [_patch(shape, image, scale) for shape in kept]
 
 
 def _bold(backdrop: Backdrop, zoom: int) -> Image:
