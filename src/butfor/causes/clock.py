@@ -90,6 +90,8 @@ def _fresh_moments(tracks: Tracks) -> list[int]:
                 before.max() > 2 * RESOLVED and np.abs(after - before).max() < ALIKE * before.max()
             )
             fresh[start + 1 : stop + 1] &= not (paused and stop - start > 1)
+        elif tracks.handled is not None and tracks.handled.any():
+            continue  # a hand can start or stop several at once
         elif start == 0 and after is not None and (after > 2 * RESOLVED).sum() > 1:
             fresh[:stop] = False  # a still held before the action: several start at once
         elif stop == len(pace) and before is not None and (before > 2 * RESOLVED).sum() > 1:

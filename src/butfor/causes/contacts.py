@@ -58,8 +58,11 @@ class Stage:
         courses: Sequence[Course],
         fixed: Sequence[Shape],
         frame: float,
+        blur: float = 0.0,
     ) -> None:
+        """``blur`` is how far off, in radii, a slanted view may put any outline."""
         self.things, self.courses, self.fixed, self.frame = things, courses, fixed, frame
+        self.blur = blur
         self._boxes = np.array([shape.bounds for shape in fixed]).reshape(-1, 4)
 
     def gaps(self, body: int, other: int, times: Floats, shift: complex = 0j) -> Floats:
@@ -165,7 +168,7 @@ def _partners(stage: Stage, body: int, kink: Kink) -> list[tuple[int, float]]:
     if kink.end - kink.start > longest_gap(stage.frame):
         return []
     speed = max(abs(kink.before), abs(kink.after))
-    margin = stage.tolerance(body, TOUCHING)
+    margin = stage.tolerance(body, TOUCHING + stage.blur)
     times = np.array([kink.time])
     if not kink.simple:
         if abs(kink.change) < SIGNIFICANT * kink.error and kink.miss < margin / 2:

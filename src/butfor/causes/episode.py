@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+
 from butfor.causes.timeline import Cast, timeline_of
 from butfor.core.events import Event, Timeline
+from butfor.core.views import View
 from butfor.physics.record import Record
 from butfor.physics.replay import HandOver
 from butfor.physics.scene import Scene
 
 OVERRUN = 1.5  # seconds for which a replay runs past the clip's end, since late is not lost
+MOVED = 0.5  # radii
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,10 +28,22 @@ class Episode:
     record: Record
     end: float
     oddities: tuple[Event, ...] = ()
+    """Their places are in the plane."""
+    first_id: int = 1
+    camera: Callable[[float], View] | None = None
+    """How a shaky camera has moved by each time."""
+
+    def steadied(self, pixel: complex, time: float) -> complex:
+        """Where a pixel of the frame at ``time`` is in the first frame."""
+        return complex(self.camera(time).flat(pixel)) if self.camera else pixel
+
+    def moves(self, body: int) -> bool:
+        path = self.record.centres[:, body]
+        return bool(np.nanmax(np.abs(path - path[np.isnan(path).argmin()])) > MOVED * self.cast.things[body].shape.girth)
 
     @cached_property
     def timeline(self) -> Timeline:
-        return timeline_of(self.record, self.cast, self.end, self.oddities)
+        return timeline_of(self.record, self.cast, self.end, self.oddities, self.first_id)
 
 
 class Member(NamedTuple):

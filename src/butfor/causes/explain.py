@@ -37,10 +37,17 @@ def explain(world: ReplayWorld, target: Target) -> Explanation:
     )
     oddities = _own_oddities(world, target)
     if leaps := [oddity for oddity in oddities if oddity.kind != "swerve"]:
-        return replace(answer, reason=unexplained(leaps[0]))
+        return replace(answer, reason=unexplained(leaps[0], episode.cast.view))
     # Taking away one party to a contact that never happened cannot bring it about.
     spared = {names[target.main], *(() if outcome.happened else target.partners)}
     effects = effects_of(world, [body for body, name in enumerate(names) if name not in spared])
+    until = episode.end if world.seen is None else world.seen
+    pushes = [
+        effect_of(world, frozenset({index}))
+        for index, push in enumerate(episode.cast.pushes, len(names))
+        if episode.record.time_at(push.first) < until
+    ]
+    pushes = [effect for effect in pushes if not effect.problem and effect.probability >= 0.5]
 
     def is_partner(effect: Effect) -> bool:
         return _names(world, effect)[0] in target.partners and len(effect.without) == 1
@@ -55,9 +62,9 @@ def explain(world: ReplayWorld, target: Target) -> Explanation:
         if effect.problem or effect.probability >= TOO_CLOSE
     ]
     # That a contact needs both its parties explains nothing while the rest is unknown.
-    told = not all(map(is_partner, decisive)) or (decisive and not any(e.problem for e in rest))
+    told = pushes or not all(map(is_partner, decisive)) or (decisive and not any(e.problem for e in rest))
     if not told and (oddities or doubts):
-        return replace(answer, reason=unexplained(oddities[0]) if oddities else doubts[0])
+        return replace(answer, reason=unexplained(oddities[0], episode.cast.view) if oddities else doubts[0])
 
     alone = [e for e in rest if len(e.without - named) == len(e.without) == 1 and not e.problem]
     timing = sorted(
@@ -65,7 +72,7 @@ def explain(world: ReplayWorld, target: Target) -> Explanation:
     )
     events = list(episode.timeline)
     causes = tuple(
-        _cause(world, target, effect, effect in timing, events) for effect in decisive + timing
+        _cause(world, target, effect, effect in timing, events) for effect in decisive + pushes + timing
     )
     cleared = {
         _names(world, e)[0]: e.probability
@@ -74,7 +81,7 @@ def explain(world: ReplayWorld, target: Target) -> Explanation:
     }
     answer = replace(answer, causes=causes, cleared=cleared, events=tuple(events))
     if told:
-        unsure = _assumptions(world) if decisive[0].probability < 1 - SETTLED else []
+        unsure = _assumptions(world) if (decisive + pushes)[0].probability < 1 - SETTLED else []
         return replace(answer, verdict="explained", notes=(*dict.fromkeys(doubts), *unsure))
     late = (
         f"it is on course to happen at {world.coming:.2f} s, after the clip ends"
@@ -93,7 +100,7 @@ def _cause(
 ) -> Cause:
     trigger, chain = story(world, target, effect, events)
     cause = Cause(
-        _names(world, effect),
+        _names(world, effect) if min(effect.without) < len(world.episode.cast.things) else (),
         "prevented" if world.seen is None else "caused",
         effect.probability,
         trigger.id if trigger else None,
@@ -128,7 +135,7 @@ def what_if(world: ReplayWorld, without: frozenset[int]) -> WhatIf:
         else []
     )
     if not needed and (leaps or effect.problem):
-        return replace(answer, reason=effect.problem or unexplained(leaps[0]))
+        return replace(answer, reason=effect.problem or unexplained(leaps[0], episode.cast.view))
     lost, gained = changes_of(world, effect)
     answer = replace(answer, lost=tuple(lost), gained=tuple(gained), runs=len(effect.counted))
     if outcome is None or needed:

@@ -4,31 +4,31 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from butfor.causes.clock import steady
 from butfor.causes.contacts import Oddity, Stage, Touch, find_touches, oddity_of
 from butfor.causes.courses import LOST_FROM, Course, courses_of
-from butfor.causes.gravity import baskets, gravity_of, named_upright
-from butfor.causes.resting import not_objects
-from butfor.causes.scenery import OBSTACLE, judge_patches
+from butfor.causes.pockets import drop, holes, pocket_near
+from butfor.causes.pushes import SLACK, Shove, find_shoves, is_slip
 from butfor.causes.sizes import with_contact_sizes
-from butfor.causes.unseen_walls import unseen_walls
+from butfor.causes.staging import set_stage
 from butfor.core.arrays import Floats, as_xy
 from butfor.core.errors import CannotTellError
 from butfor.core.limits import MAX_FIXED_PARTS, MAX_SAMPLES
 from butfor.core.things import Fixed, Patch, Thing, Zone
 from butfor.core.tracks import Tracks
-from butfor.physics.record import ANGLE, CENTRE, SPIN, VELOCITY, Contact, Record, joined
+from butfor.physics.record import ANGLE, CENTRE, SPIN, VELOCITY, Contact, Push, Record, joined
 from butfor.physics.scene import stepping
 from butfor.vision.watch import Picture
 
 FEWEST_MOMENTS = 4
 FLICKERING = 2  # comings and goings in mid-view, past one for every other object
 FASTEST = 8.0  # radii a frame; more is a tracker's slip, and would make every replay crawl
-SUNK = 0.08  # radii
+LASTING_RATE = 60  # steps a second, at least
+LONGEST_STRIDE = 0.8  # radii a step
 LEAD = 0.08  # radii of approach by which a replay takes over before a contact, for its jitter
 
 
@@ -42,11 +42,11 @@ class Observation:
     stage: Stage
     gravity: complex
     """0 for a view from above."""
-    gravity_error: float
     zones: tuple[Zone, ...]
     """The user's, and the baskets and pockets that were found."""
     fixed: tuple[Fixed, ...]
     touches: list[Touch]
+    shoves: list[Shove]
     oddities: list[Oddity]
     record: Record
     clock: Floats
@@ -55,16 +55,19 @@ class Observation:
     substeps: int
     pictured: bool
     """Whether the objects were found in pixels, where a marking can pass for one."""
+    rolling: bool
+    """Whether they are balls on a cloth, whose spin bends their paths after a knock."""
     size_error: float
     """How far the objects' radii may be off, as a share, beyond what contacts show."""
     notes: list[str]
 
     def is_pushed(self, body: int, time: float) -> bool:
-        return False
+        slack = SLACK * self.stage.frame
+        return any(s.body == body and s.start - slack < time < s.end + slack for s in self.shoves)
 
 
 def observe(tracks: Tracks, picture: Picture | None, zones: Sequence[Zone]) -> Observation:
-    """``picture`` is None when there is no picture, as for a table of tracks."""
+    """``picture`` is None for a table of tracks. ``zones`` are in the picture's pixels."""
     size_error = 0.0
     notes: list[str] = []
     tracks = _followed(tracks, notes)
@@ -74,78 +77,62 @@ def observe(tracks: Tracks, picture: Picture | None, zones: Sequence[Zone]) -> O
     given = tracks
     tracks, shown = steady(tracks)
     tracks = _followed(tracks, notes)
-    frame = float(np.median(np.diff(tracks.times)))
-    courses = courses_of(tracks)
-    gravity = gravity_of(tracks.things, courses, picture is not None)
-    patches = None if picture is None else picture.solids if gravity else picture.patches
-    if gravity and patches is not None:
-        stage, fixed, zones = _upright_stage(tracks, courses, patches, zones, frame)
-    else:
-        stage, fixed = _stage(tracks, courses, patches, zones, frame)
+    stage, fixed, zones, gravity = set_stage(tracks, picture, [replace(z, view=tracks.view) for z in zones], notes)
+    given, tracks = (each.select(slice(None), [each.things.index(thing) for thing in stage.things]) for each in (given, tracks))
+    rolling = picture is not None and picture.pockets is not None
     touches, lone = find_touches(stage)
-    unseen = unseen_walls(stage, lone, zones, None if patches is None else tracks.size, fixed)
-    if unseen:
-        fixed += unseen
-        stage = Stage(stage.things, stage.courses, [part.shape for part in fixed], frame)
-        if any(part.solidity == 1 for part in unseen):
-            touches, lone = find_touches(stage)
-            names = dict.fromkeys(part.name for part in unseen if part.solidity == 1)
-            notes.append(f"not seen, but inferred from bounces: {', '.join(names)}")
-    touches = [t for t in touches if t.other >= 0 or fixed[~t.other].solidity == 1 or t.kinks]
-    oddities = [oddity_of(stage, body, kink) for body, kink in lone] + _comings_and_goings(
-        stage, tracks
-    )
-
-    if (
-        sum(oddity.kind in ("appear", "vanish") for oddity in oddities)
-        > FLICKERING + len(stage.things) / 2
-    ):
+    shoves = find_shoves(stage, tracks, touches, lone)
+    shoved = {kink for shove in shoves for kink in shove.kinks}
+    touches = [
+        touch
+        for touch in touches
+        if (touch.other >= 0 or fixed[~touch.other].solidity == 1 or touch.kinks)
+        and not (touch.kinks and shoved >= set(touch.kinks.values()) and touch.end == touch.time)
+    ]
+    lone = [(body, kink) for body, kink in lone if kink not in shoved]
+    if rolling:
+        knocks = shoved | {kink for touch in touches for kink in touch.kinks.values()}
+        lone = [(b, k) for b, k in lone if not is_slip(stage, b, k, [c for c in stage.courses[b].kinks if c in knocks])]
+    oddities = [oddity_of(stage, body, kink) for body, kink in lone] + _comings_and_goings(stage, tracks, rolling)
+    if picture and not gravity:
+        unnamed = [o for o in oddities if o.kind == "vanish" and not any(z.holds(np.array(o.at)) for z in zones)]
+        found = holes(stage, unnamed, [patch.box for patch in picture.patches])
+        fixed = [replace(p, solidity=0) if any(z.widened(2).holds(p.shape.placed(0j)).all() for z in found) else p for p in fixed]
+        zones += found
+    pockets = {o: pocket_near(o.at, stage.things[o.body].shape.girth, zones) for o in oddities}
+    potted = {o.body: pocket for o, pocket in pockets.items() if pocket and o.kind == "vanish"}
+    oddities = [o for o in oddities if not pockets[o] or o.kind == "appear"]  # balls rattle in jaws
+    if sum(oddity.kind in ("appear", "vanish") for oddity in oddities) > FLICKERING + len(stage.things) / 2:
         raise CannotTellError(
             "objects keep appearing and vanishing, so they cannot be followed; "
-            "use a stretch without cuts, hands or anything else that hides them"
+            "pick a stretch in which nothing hides them, with --start and --end"
         )
 
-    speed = max(abs(complex(piece.terms[1])) for course in stage.courses for piece in course.pieces)
-    fastest = FASTEST * min(thing.shape.girth for thing in stage.things) / frame
-    rate, substeps = stepping(stage.things, min(speed, fastest))
-    if gravity or not all(thing.shape.is_disc for thing in stage.things):
-        rate, substeps = _lasting_rate(stage, min(speed, fastest)), 1
-    span = float(tracks.times[-1] - tracks.times[0])
-    rate = min(max(rate, 1 / frame), MAX_SAMPLES / len(stage.things) / (span + 2))
-    clock = tracks.times[0] + np.arange(math.ceil(span * rate) + 1) / rate
-    states = np.stack(
-        [
-            _states(thing, course, clock)
-            for thing, course in zip(stage.things, stage.courses, strict=True)
-        ],
-        axis=1,
-    )
-    contacts = joined([_contact(stage, touch, clock) for touch in touches])
+    rate, substeps = _stepping(stage, bool(gravity), float(tracks.times[-1] - tracks.times[0]))
+    clock = tracks.times[0] + np.arange(math.ceil((tracks.times[-1] - tracks.times[0]) * rate) + 1) / rate
+    states = np.stack([_states(*each, clock) for each in zip(stage.things, stage.courses, strict=True)], axis=1)
+    for body, pocket in potted.items():
+        drop(states[:, body], int(np.searchsorted(clock, stage.courses[body].times[-1])), pocket, stage.things[body].shape.girth)
     record = Record(
         np.interp(clock, tracks.times, shown) + np.maximum(clock - tracks.times[-1], 0),
         states,
-        contacts,
+        joined([_contact(stage, touch, clock) for touch in touches]),
+        tuple(Push(*np.searchsorted(clock, [s.start, s.end]).clip(1, len(clock) - 1).tolist(), s.body) for s in shoves),
     )
     oddities.sort(key=lambda oddity: oddity.time)
-    objects, steadied = (each.select(slice(None), [each.things.index(thing) for thing in stage.things]) for each in (given, tracks))
-    return Observation(
-        objects,
-        steadied,
-        stage,
-        gravity,
-        0.0,
-        tuple(zones),
-        tuple(fixed),
-        touches,
-        oddities,
-        record,
-        clock,
-        rate,
-        substeps,
-        patches is not None,
-        size_error,
-        notes,
-    )
+    return Observation(given, tracks, stage, gravity, tuple(zones), tuple(fixed), touches, shoves, oddities, record, clock, rate, substeps, picture is not None, rolling, size_error, notes)
+
+
+def _stepping(stage: Stage, falls: bool, span: float) -> tuple[float, int]:
+    """Steps a second, and substeps. Where contacts last, every step would be made again in
+    substeps, so there the steps themselves are as short as the speeds need."""
+    girth = min(thing.shape.girth for thing in stage.things)
+    speed = max(abs(complex(p.velocity(t))) for c in stage.courses for p in c.pieces for t in (p.since, p.until))
+    speed = min(speed, FASTEST * girth / stage.frame)
+    rate, substeps = stepping(stage.things, speed / (1 + 8 * stage.blur))
+    if falls or not all(thing.shape.is_disc for thing in stage.things):
+        rate, substeps = math.ceil(max(LASTING_RATE, speed / girth / LONGEST_STRIDE) * stage.frame - 0.01) / stage.frame, 1
+    return min(max(rate, 1 / stage.frame), MAX_SAMPLES / len(stage.things) / (span + 2)), substeps
 
 
 def _followed(tracks: Tracks, notes: list[str]) -> Tracks:
@@ -160,69 +147,9 @@ def _followed(tracks: Tracks, notes: list[str]) -> Tracks:
     return tracks.select(slice(None), np.flatnonzero(counts >= FEWEST_MOMENTS).tolist())
 
 
-def _stage(
-    tracks: Tracks, courses: list[Course], patches: Sequence[Patch] | None, zones: Sequence[Zone], frame: float
-) -> tuple[Stage, list[Fixed]]:
-    """The objects and the visible fixed parts, after telling posts and painted spots from
-    objects."""
-    things = tracks.things
-    parts = [part for patch in patches or () for part in patch.parts]
-    if len(parts) > MAX_FIXED_PARTS:
-        raise CannotTellError("the background is too cluttered to tell the walls from the floor")
-    stage = Stage(things, courses, parts, frame)
-    touches, _ = find_touches(stage)
-    fixed = (
-        judge_patches(stage, patches, touches, zones, tracks.size)
-        if patches and tracks.size
-        else []
-    )
-    posts, spots = not_objects(stage, touches, fixed)
-    for group, body in enumerate(posts, len(patches or ())):
-        thing, course = things[body], courses[body]
-        shape = thing.shape.moved(complex(np.mean(course.knots[1])), float(course.angles[0]))
-        name = thing.name.replace(thing.shape.noun, "post" if shape.is_disc else "obstacle")
-        solidity = 1.0 if shape.is_disc else OBSTACLE
-        fixed.append(Fixed(name, shape, thing.colour or (0, 0, 0), solidity=solidity, group=group))
-    kept = [body for body in range(len(things)) if body not in posts + spots] or list(
-        range(len(things))
-    )
-    return Stage(
-        [things[b] for b in kept], [courses[b] for b in kept], [part.shape for part in fixed], frame
-    ), fixed
-
-
-def _upright_stage(
-    tracks: Tracks, courses: list[Course], patches: Sequence[Patch], zones: Sequence[Zone], frame: float
-) -> tuple[Stage, list[Fixed], list[Zone]]:
-    """The same for a side view, with its baskets among the zones."""
-    assert tracks.size
-    parts = [patch.parts[0] for patch in patches]
-    stage = Stage(tracks.things, courses, parts, frame)
-    found = baskets(parts, min(thing.shape.girth for thing in tracks.things))
-    zones = [*zones, *(z for z, *_ in found if all(z.name != own.name and z.overlap(own) < z.area / 2 for own in zones))]
-    fixed = judge_patches(stage, patches, find_touches(stage)[0], zones, tracks.size, upright=True)
-    fixed = named_upright(fixed, tracks.size, {parts[side]: zone.name for zone, *sides in found for side in sides})
-    return Stage(tracks.things, courses, [part.shape for part in fixed], frame), fixed, zones
-
-
-def _lasting_rate(stage: Stage, speed: float) -> float:
-    """Steps a second where contacts last, so that a step cannot be made again in substeps. An
-    animation whose objects sink into things was made with long steps, and so is its twin."""
-    girth = min(thing.shape.girth for thing in stage.things)
-    sunk = [
-        -stage.gaps(body, other, course.times[[row]])[0] / stage.things[body].shape.girth
-        for body, course in enumerate(stage.courses)
-        for kink in sorted(course.kinks, key=lambda kink: -abs(kink.change))[:3]
-        for row in [min(int(np.searchsorted(course.times, kink.time)), len(course.times) - 1)]
-        for other in stage.neighbours(body, float(course.times[row]), 0)
-    ]
-    coarse = True or np.count_nonzero(np.array(sunk) > SUNK) >= 2
-    rate = max(60, speed / girth / (0.8 if coarse else 0.2))
-    return math.ceil(rate * stage.frame - 0.01) / stage.frame
-
-
-def _comings_and_goings(stage: Stage, tracks: Tracks) -> list[Oddity]:
-    """Objects that appear or vanish away from the edge of the view."""
+def _comings_and_goings(stage: Stage, tracks: Tracks, closed: bool) -> list[Oddity]:
+    """Objects that appear or vanish away from the edge of the view, or anywhere on a ``closed``
+    table. One that a hand uncovers or lets go is no oddity."""
     everywhere = np.concatenate([course.points for course in stage.courses])
     low, high = (
         (0j, complex(*tracks.size))
@@ -238,9 +165,11 @@ def _comings_and_goings(stage: Stage, tracks: Tracks) -> list[Oddity]:
             time, at = float(course.times[end]), complex(course.points[end])
             room = min((at - low).real, (at - low).imag, (high - at).real, (high - at).imag)
             stride = abs(complex(course.pieces[end].velocity(time))) * stage.frame
+            by_hand = kind == "appear" and tracks.handled is not None and tracks.handled[np.abs(tracks.times - time) < SLACK * stage.frame, body].any()
             if (
-                abs(time - tracks.times[end]) > LOST_FROM * stage.frame
-                and room > 1.5 * thing.shape.reach + 2 * stride
+                abs(time - tracks.times[end]) > (2 if closed else LOST_FROM) * stage.frame
+                and (closed or room > 1.5 * thing.shape.reach + 2 * stride)
+                and not by_hand
             ):
                 late = stage.frame * (kind == "vanish")  # it was last seen a frame before it went
                 at += complex(course.pieces[end].velocity(time)) * late

@@ -11,8 +11,10 @@ import numpy as np
 from butfor.causes.butfor import Removal, Trial
 from butfor.causes.episode import Ensemble, Episode, Member
 from butfor.causes.targets import Target
+from butfor.core.arrays import as_xy
 from butfor.core.events import Event
-from butfor.physics.record import Record
+from butfor.core.views import View
+from butfor.physics.record import VELOCITY, Record
 from butfor.physics.replay import Replay, replay
 
 ON_TIME = 0.75  # seconds within which a control must reproduce the target
@@ -52,7 +54,11 @@ class Replays:
     def arms(self, without: Mapping[int, int], run: int) -> Arms:
         """``without`` gives the step at which each body goes."""
         removed = self._replay(run, without, {})
-        return Arms(removed, self._replay(run, {}, removed.handovers if self._paired else {}))
+        # It takes no twin to say that what lies still, and is never touched, stays there.
+        idle = not self.member(run).scene.gravity and self.ensemble.method == "twin" and all(
+            not np.nansum(np.abs(removed.record.states[step:, body, VELOCITY])) > 1e-6 for body, step in removed.handovers.items()
+        )
+        return Arms(removed, self._replay(run, {}, removed.handovers if self._paired and not idle else {}))
 
     def _replay(self, run: int, without: Mapping[int, int], handovers: Mapping[int, int]) -> Replay:
         key = run, frozenset(without.items()), frozenset(handovers.items())
@@ -81,7 +87,7 @@ class ReplayWorld:
 
     def trial(self, without: Removal, run: int) -> Trial:
         trial = self.judge(self.arms(dict.fromkeys(without, 0), run))
-        suspects = (unexplained(oddity) for oddity, near in self._bystanders if near & without)
+        suspects = (unexplained(oddity, self.episode.cast.view) for oddity, near in self._bystanders if near & without)
         return trial._replace(doubt=next(suspects, trial.doubt))
 
     @cached_property
@@ -118,8 +124,8 @@ class ReplayWorld:
 
     def in_zone(self, oddity: Event) -> bool:
         """Whether it is in the target's zone, where whatever happens comes after entering."""
-        zone = self.target.zone if self.target else None
-        return bool(zone and zone.holds(np.array(complex(*oddity.at))))
+        zones = self.target.zones if self.target else ()
+        return any(zone.holds(np.array(complex(*oddity.at))) for zone in zones)
 
     def _doubt(self, run: Replay, until: float | None) -> str | None:
         """Something unexplained that the engine, which knows nothing of it, would paper over."""
@@ -140,12 +146,12 @@ class ReplayWorld:
                         np.abs(record.centres[step:stop, body] - at) < cast.things[body].shape.reach
                     ).any()
                 ):
-                    return unexplained(oddity)
+                    return unexplained(oddity, cast.view)
         return None
 
 
-def unexplained(oddity: Event) -> str:
-    x, y = oddity.at
+def unexplained(oddity: Event, view: View) -> str:
+    x, y = as_xy(view.shown(complex(*oddity.at))).tolist()
     return (
         f"at {oddity.start:.2f} s, near {x:.4g},{y:.4g}, {oddity.text}, so a replay cannot be "
         "trusted; use a stretch without it, or pass corrected tracks as a table"

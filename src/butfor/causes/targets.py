@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from butfor.causes.episode import Episode
+from butfor.causes.episode import MOVED, Episode
 from butfor.causes.timeline import Cast, notable
 from butfor.causes.words import choices, names_meant, object_meant, objects_meant, words_of
 from butfor.core.errors import CannotTellError, InputError
-from butfor.core.events import CONTACTS, ODDITIES, Event, contact_key, wording
+from butfor.core.events import CONTACTS, ODDITIES, PUSH, Event, contact_key, wording
 from butfor.core.limits import within
 from butfor.core.things import Zone
 from butfor.core.times import parse_seconds
@@ -21,7 +21,6 @@ from butfor.physics.record import Record
 NEAR_IN_TIME = 0.5  # seconds between a typed time and the event it means
 AT_ONCE = 0.03  # seconds within which two events cannot be told apart by time
 LONGEST_TARGET = 300
-MOVED = 0.5  # radii
 
 _INTO = r"(?:go(?:es)?|went|gets?|got|falls?|fell|rolls?|rolled|lands?|landed) (?:in|into|through)"
 _VERBS = re.compile(
@@ -36,6 +35,8 @@ _VERBS = re.compile(
 _REWORDINGS = (
     (r"^(.+) (?:is|was|gets|got) (?:hit|struck|touched) by (.+)$", r"\1 hits \2"),
     (r"^(?:the )?(?:collision|contact) (?:between|of) (.+) and (.+)$", r"\1 hits \2"),
+    (r"^(.+?) (?:is |was |gets |got )?(?:not )?(?:pocketed|potted|sunk)$", r"\1 enters pocket"),
+    (r"^.+ (?:pockets|pots|sinks) (.+)$", r"\1 enters pocket"),
     (r"^.+ (?:knock|send|push|hit)\w* (.+) (?:in|into) (.+)$", r"\1 enters \2"),
     (rf"^(?!.*{_INTO})(.+?) (?:is |ends up )?in (.+)$", r"\1 enters \2"),
 )
@@ -49,14 +50,15 @@ class Target:
     main: int
     partners: frozenset[str] = frozenset()
     """The names of which any one will do, for a contact."""
-    zone: Zone | None = None
+    zones: tuple[Zone, ...] = ()
+    """Of which any one will do."""
     window: tuple[float, float] = (-math.inf, math.inf)
     """When it counts: for one of several like events, the times nearer to it than to the others."""
 
     def time_in(self, record: Record, cast: Cast) -> float | None:
         """When it first happens."""
-        if self.zone:
-            steps = cast.entries(record, self.main, self.zone)
+        if self.zones:
+            steps = sorted(step for zone in self.zones for step in cast.entries(record, self.main, zone))
         elif self.kind == "move":
             path = record.centres[:, self.main]
             away = (
@@ -83,8 +85,8 @@ class Target:
         main, pair = cast.name(self.main), {event.main, event.partner or ""}
         if not self.window[0] <= event.start < self.window[1]:
             return False
-        if self.zone:
-            return event.key == ("enter", main, self.zone.name)
+        if self.zones:
+            return any(event.key == ("enter", main, zone.name) for zone in self.zones)
         return event.kind in CONTACTS and main in pair and bool(pair & self.partners)
 
     def event_in(self, episode: Episode) -> Event | None:
@@ -160,7 +162,7 @@ def _events_at(time: float, episode: Episode) -> list[Event]:
 
 
 def target_of(event: Event, episode: Episode) -> Target:
-    if event.kind in ODDITIES:
+    if event.kind in (*ODDITIES, PUSH):
         raise CannotTellError(f"at {event.start:.2f} s {event.text}; its cause is not in view")
     starts = [other.start for other in episode.timeline if other.key == event.key]
     before = max((start for start in starts if start < event.start), default=-math.inf)
@@ -170,7 +172,7 @@ def target_of(event: Event, episode: Episode) -> Target:
         event.kind, event.text, main, window=((before + event.start) / 2, (after + event.start) / 2)
     )
     if event.kind == "enter":
-        return replace(target, zone=next(z for z in episode.cast.zones if z.name == event.partner))
+        return replace(target, zones=tuple(z for z in episode.cast.zones if z.name == event.partner))
     return replace(target, partners=frozenset({event.partner or ""}))
 
 
@@ -178,7 +180,7 @@ def _of_words(sentence: re.Match[str], episode: Episode) -> Target:
     cast, subject, partner = episode.cast, sentence["main"], sentence["partner"] or ""
     if sentence["collision"] and not partner and " and " in subject:
         subject, partner = subject.split(" and ", 1)
-    main = object_meant(subject, episode)
+    main = object_meant(subject, episode, acting=True)
     name = cast.name(main)
     if sentence["move"] and not partner:
         return Target("move", wording("move", name, None), main)
@@ -186,7 +188,10 @@ def _of_words(sentence: re.Match[str], episode: Episode) -> Target:
     in_zones = names_meant(partner, list(zones)) if partner else list(zones)
     verb = (sentence["enter"] or "").lower()
     if verb and len(in_zones) == 1:
-        return Target("enter", wording("enter", name, in_zones[0]), main, zone=zones[in_zones[0]])
+        return Target("enter", wording("enter", name, in_zones[0]), main, zones=(zones[in_zones[0]],))
+    if verb and in_zones and all(zones[each].swallows for each in in_zones):
+        anywhere = Target("enter", wording("enter", name, "a pocket"), main, zones=tuple(zones[each] for each in in_zones))
+        return replace(anywhere, text=event.text) if (event := anywhere.event_in(episode)) else anywhere
     if verb and (in_zones or not verb.startswith(("reach", "miss"))):
         offer = (
             f"choose from: {choices(in_zones or zones)}"
@@ -201,6 +206,7 @@ def _of_words(sentence: re.Match[str], episode: Episode) -> Target:
 
     walls = list(dict.fromkeys(part.name for part in cast.fixed))
     others = [cast.name(body) for body in objects_meant(partner, episode) if body != main]
+    others = [o for o in others if len(others) > 1 and any(e.key == contact_key(name, o) for e in episode.timeline) and sum(map(episode.moves, cast.indices(others))) == 1] or others
     fits = others or names_meant(partner, walls)
     if not others and len(fits) > 1:  # "the wall" is the one that it hit, or any if it hit none
         hit = [
@@ -212,7 +218,7 @@ def _of_words(sentence: re.Match[str], episode: Episode) -> Target:
     if len(fits) != 1:
         if not fits and len(in_zones) == 1:
             return Target(
-                "enter", wording("enter", name, in_zones[0]), main, zone=zones[in_zones[0]]
+                "enter", wording("enter", name, in_zones[0]), main, zones=(zones[in_zones[0]],)
             )
         everything = [thing.name for thing in cast.things if thing.name != name] + walls
         problem = "fits several things" if fits else f"fits nothing that {name} could hit"

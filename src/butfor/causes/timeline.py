@@ -10,9 +10,10 @@ from functools import cached_property
 import numpy as np
 
 from butfor.core.arrays import Points
-from butfor.core.events import CONTACTS, Event, Timeline
+from butfor.core.events import CONTACTS, PUSH, Event, Timeline
 from butfor.core.things import Fixed, Thing, Zone
-from butfor.physics.record import Contact, Record, joined
+from butfor.core.views import SQUARE_ON, View
+from butfor.physics.record import Contact, Push, Record, joined
 
 REJOIN = 0.12  # seconds; two things that touch again this soon never really parted
 LASTING = 0.25  # seconds from which a contact is more than a knock
@@ -29,8 +30,14 @@ class Cast:
     fixed: Sequence[Fixed]
     zones: Sequence[Zone]
     rate: float
+    view: View = SQUARE_ON
+    """An event's place is in this view's pixels."""
+    pushes: Sequence[Push] = ()
+    """Their indices follow the things'."""
 
     def name(self, index: int) -> str:
+        if index >= len(self.things):
+            return f"push on {self.name(self.pushes[index - len(self.things)].body)}"
         return self.things[index].name if index >= 0 else self.fixed[~index].name
 
     def indices(self, names: Iterable[str]) -> set[int]:
@@ -65,25 +72,31 @@ class Cast:
         """The steps at which ``body`` enters, not counting a tremble on the zone's edge."""
         path = record.centres[:, body]
         steps = zone.entries(path)
+        if zone.swallows:  # a ball may hang in the jaws, and drop later or never
+            there = np.flatnonzero(~np.isnan(path))
+            gone = len(there) and there[-1] < len(path) - 1 and zone.holds(path[there[-1]])
+            return [max([*steps, there[-1] - 1.0])] if gone else []
         if not steps:
             return steps
         margin = REENTRY * self.things[body].shape.girth
-        around = Zone(
-            "", zone.left - margin, zone.top - margin, zone.right + margin, zone.bottom + margin
-        )
+        around = zone.widened(margin)
         outside = np.cumsum(~around.holds(path))[np.array(steps, int)]
         return [
             step for step, fresh in zip(steps, np.diff(outside, prepend=0), strict=True) if fresh
         ]
 
 
-def timeline_of(record: Record, cast: Cast, end: float, others: Iterable[Event] = ()) -> Timeline:
+def timeline_of(record: Record, cast: Cast, end: float, others: Iterable[Event] = (), first_id: int = 1) -> Timeline:
     """The events that start by ``end``, in order, with ``others`` among them."""
     centres, velocities = record.centres, record.velocities
     events = list(others)
     for contact in cast.meetings(record.contacts):
         if event := _contact_event(record, cast, contact, centres, velocities):
             events.append(event)
+    for first, last, body in record.pushes:
+        at = complex(centres[last if np.isnan(centres[first, body]) else first, body])
+        start, stop = record.time_at(first), record.time_at(last)
+        events.append(Event(0, start, stop, PUSH, cast.name(body), None, (at.real, at.imag), stop))
     for zone in cast.zones:
         for body, thing in enumerate(cast.things):
             for step in cast.entries(record, body, zone):
@@ -109,9 +122,10 @@ def timeline_of(record: Record, cast: Cast, end: float, others: Iterable[Event] 
         following = later[min(bisect.bisect_right(later, event.start), len(later) - 1)]
         ends.append(following if event.kind in CONTACTS else min(event.end, end))
     order = sorted(range(len(events)), key=lambda index: (events[index].start, ends[index]))
-    return tuple(
-        replace(events[index], id=id, end=ends[index]) for id, index in enumerate(order, 1)
-    )
+    if cast.view:
+        shown = cast.view.shown(np.array([complex(*event.at) for event in events])).tolist()
+        events = [replace(e, at=(at.real, at.imag)) for e, at in zip(events, shown, strict=True)]
+    return tuple(replace(events[index], id=id, end=ends[index]) for id, index in enumerate(order, first_id))
 
 
 def _contact_event(

@@ -11,7 +11,7 @@ from butfor.causes.butfor import Effect
 from butfor.causes.changes import changes_of
 from butfor.causes.replays import ReplayWorld
 from butfor.causes.targets import Target
-from butfor.core.events import CONTACTS, Event, Timeline
+from butfor.core.events import CONTACTS, PUSH, Event, Timeline
 
 TRIGGER_RUNS = 5
 TOGETHER = 0.04  # seconds; contacts this close pass an impulse on in either order
@@ -101,6 +101,8 @@ def story(
     meetings = sorted(
         {e for name in gone for e in meetings_of(timeline, name, objects)}, key=lambda e: e.id
     )
+    if (index := min(effect.without) - len(objects)) >= 0:
+        meetings = [[e for e in timeline if e.kind == PUSH][index]]
     if world.seen is not None:
         # Algorithm 1: its first contact from which a path leads to the target.
         for meeting in meetings:
@@ -128,6 +130,6 @@ def story(
     )
     chain = list(path or ([trigger] if trigger else []))
     for event in kept_away + ([instead] if instead and not happened else []):
-        events.append(replace(event, id=len(events) + 1, prevented=True))
+        events.append(replace(event, id=events[-1].id + 1 if events else 1, prevented=True))
         chain.append(events[-1])
     return trigger, chain + ending

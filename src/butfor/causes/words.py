@@ -20,7 +20,7 @@ _SAME = {"grey": "gray", "big": "large", "little": "small", "square": "cube", "b
 _SAME |= dict.fromkeys(("circle", "disc", "disk", "puck", "sphere", "marble"), "ball")
 _NOUNS = {"ball", "cube", "triangle", "block"}
 _BEFORE = {"the", "small", "large", "object"}
-_FILLERS = {"the", "one", "object", "zone"}
+_FILLERS = {"the", "one", "object", "zone", "a", "any"}
 _POINT = re.compile(r"\(?\s*(-?[\d.]+)\s*,\s*(-?[\d.]+)\s*\)?\s*@\s*(.+)")
 
 
@@ -68,8 +68,13 @@ def objects_meant(text: str, episode: Episode) -> list[int]:
     return []
 
 
-def object_meant(text: str, episode: Episode) -> int:
+def object_meant(text: str, episode: Episode, acting: bool = False) -> int:
+    """If it is ``acting``, words that fit several mean the only one of them that ever moves."""
     found = objects_meant(text, episode)
+    if acting and found and text.strip() not in map(episode.cast.name, found) and not _POINT.fullmatch(text.strip()):
+        loosely = [b for b, thing in enumerate(episode.cast.things) if words_of(text) <= _description(thing, True)]
+        moving = list(filter(episode.moves, found)) or list(filter(episode.moves, loosely if len(found) > 1 or episode.cast.view else ()))
+        found = moving if len(moving) == 1 else found
     if len(found) == 1:
         return found[0]
     things = episode.cast.things
@@ -98,7 +103,7 @@ def _phrases(words: Iterable[str]) -> list[str]:
 
 
 def _description(thing: Thing, loosely: bool) -> set[str]:
-    words = words_of(thing.name) | {thing.shape.noun}
+    words = words_of(thing.name) | {thing.shape.noun} | (set() if "striped" in thing.name else {"solid"})
     if thing.colour:
         words |= {colour_name(thing.colour), "dark" if max(thing.colour) < 150 else "light"}
         words |= fair_names(thing.colour) if loosely else set()
@@ -127,12 +132,13 @@ def _pointed_at(point: re.Match[str], episode: Episode) -> list[int]:
         raise InputError(f"{point[0]!r} is after the end, at {episode.end:.2f} s")
     record = episode.record
     reaches = [thing.shape.reach for thing in episode.cast.things]
+    at = complex(episode.cast.view.flat(episode.steadied(at, time)))
     away = np.abs(record.centres[record.step_near(time)] - at) / reaches
     away = np.nan_to_num(away, nan=np.inf)
     return [int(away.argmin())] if away.min() < POINTING else []
 
 
 def _first_place(episode: Episode, body: int) -> str:
-    path = episode.record.centres[:, body]
+    path = episode.cast.view.shown(episode.record.centres[:, body])
     step = int(np.isnan(path).argmin())
     return f"{path[step].real:.4g},{path[step].imag:.4g}@{episode.record.times[step]:.2f}"

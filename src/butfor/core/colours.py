@@ -27,15 +27,15 @@ SYNONYMS: dict[str, tuple[str, ...]] = {
     "blue": ("navy",),
     "green": ("lime", "olive"),
     "purple": ("violet", "magenta"),
-    "brown": ("tan", "beige"),
+    "brown": ("tan", "beige", "orange"),
     "cyan": ("turquoise", "teal", "aqua"),
     "yellow": ("gold",),
     "pink": ("magenta",),
-    "white": ("cream",),
+    "white": ("cream", "cue"),
 }
 
 _HUES = (  # upper bound in degrees
-    (14, "red"),
+    (11, "red"),
     (42, "orange"),
     (70, "yellow"),
     (165, "green"),
@@ -64,6 +64,10 @@ def _name(hue: float, saturation: float, value: float) -> str:
     if saturation < 0.18 or saturation * value < 0.11:
         return "black" if value < 0.27 else "white" if value > 0.82 else "gray"
     name = next(name for bound, name in _HUES if hue * 360 < bound)
+    if name == "cyan" and value < 0.62:  # nobody calls a dark colour cyan
+        return "green" if hue * 360 < 182 else "blue"
+    if name == "orange" and hue * 360 < 20 and value < 0.6:
+        return "red"
     if name in ("orange", "yellow") and value < (0.68 if name == "orange" else 0.5):
         return "brown"
     if name == "red" and saturation < 0.5 and value > 0.85:

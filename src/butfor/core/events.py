@@ -7,6 +7,7 @@ from typing import Any
 
 CONTACTS = ("collision", "slide", "rest")
 ODDITIES = ("swerve", "jump", "appear", "vanish")
+PUSH = "push"
 LOGGED = "logged"  # an event in words, which its ``main`` holds
 _WORDING = {
     "collision": "{} hits {}",
@@ -18,6 +19,7 @@ _WORDING = {
     "jump": "{} jumps, and no contact explains it",
     "appear": "{} appears from nowhere",
     "vanish": "{} vanishes",
+    PUSH: "{} is pushed from outside",
     LOGGED: "{}",
 }
 

@@ -4,6 +4,7 @@ from butfor.core.errors import InputError
 
 MAX_FRAME_PIXELS = 8192 * 8192
 MAX_FRAMES = 250_000
+MAX_SHOTS = 200
 MAX_OBJECTS = 200
 MAX_FIXED_PARTS = 2_000
 MAX_SAMPLES = 5_000_000  # moments times objects, in tracks or in a scene's record

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from butfor.core.arrays import Flags, Points
 from butfor.core.colours import RGB, colour_name
 from butfor.core.errors import InputError
 from butfor.core.shapes import Shape
+from butfor.core.views import SQUARE_ON, View
 
 SIZES_DIFFER = 1.2  # the ratio of reaches from which people say "small" and "large"
 
@@ -40,6 +41,8 @@ class Fixed:
     leaves out a part at 0."""
     group: int = 0
     """Parts of one group look alike, so they are solid or open together."""
+    error: float = 0.0
+    """How far its surface may be from where it is thought to be."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,10 @@ class Zone:
     top: float
     right: float
     bottom: float
+    view: View = SQUARE_ON
+    """From the plane of the objects to the picture in which it is a rectangle."""
+    swallows: bool = False
+    """Whether it is a pocket or a hole: what enters is gone."""
 
     @classmethod
     def of(cls, name: str, corners: Sequence[float | str]) -> Zone:
@@ -90,6 +97,18 @@ class Zone:
     def area(self) -> float:
         return (self.right - self.left) * (self.bottom - self.top)
 
+    @property
+    def middle(self) -> complex:
+        return complex(self.left + self.right, self.top + self.bottom) / 2
+
+    def flattened(self) -> Zone:
+        """The rectangle in the plane that holds it."""
+        corners = self.view.flat(np.add.outer([self.left, self.right], 1j * np.array([self.top, self.bottom])))
+        return Zone(self.name, corners.real.min(), corners.imag.min(), corners.real.max(), corners.imag.max()) if self.view else self
+
+    def widened(self, by: float) -> Zone:
+        return replace(self, left=self.left - by, top=self.top - by, right=self.right + by, bottom=self.bottom + by)
+
     def overlap(self, other: Zone) -> float:
         """The area that the two share."""
         across = min(self.right, other.right) - max(self.left, other.left)
@@ -97,12 +116,14 @@ class Zone:
         return max(0.0, across) * max(0.0, down)
 
     def holds(self, points: Points) -> Flags:
+        points = self.view.shown(points)
         x, y = points.real, points.imag
         return (x >= self.left) & (x <= self.right) & (y >= self.top) & (y <= self.bottom)
 
     def entries(self, path: Points) -> list[float]:
         """The fractional indices at which ``path`` comes in, even if it is out by the next one."""
-        before, move = path[:-1], np.diff(path)
+        shown = self.view.shown(path)
+        before, move = shown[:-1], np.diff(shown)
         first, last = np.zeros(len(move)), np.ones(len(move))
         with np.errstate(divide="ignore", invalid="ignore"):
             for start, step, low, high in (
@@ -112,13 +133,14 @@ class Zone:
                 near, far = (low - start) / step, (high - start) / step
                 first = np.maximum(first, np.minimum(near, far))
                 last = np.minimum(last, np.maximum(near, far))
-        steps = np.flatnonzero((first <= last) & ~self.holds(before))
+        steps = np.flatnonzero((first <= last) & ~self.holds(path[:-1]))
         return [float(step + first[step]) for step in steps]
 
 
-def name_things(looks: Sequence[tuple[RGB | None, Shape]]) -> list[str]:
+def name_things(looks: Sequence[tuple[RGB | None, Shape]], striped: Sequence[bool] = ()) -> list[str]:
     """Distinct names by colour and shape, with a size or a number where those are not enough."""
     plain = [f"{colour_name(rgb)} {shape.noun}" if rgb else shape.noun for rgb, shape in looks]
+    plain = [f"striped {name}" if any(striped[at : at + 1]) else name for at, name in enumerate(plain)]
     sized = []
     for name, (_, shape) in zip(plain, looks, strict=True):
         reaches = [

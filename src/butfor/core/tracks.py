@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from butfor.core.arrays import Floats, Points
+from butfor.core.arrays import Flags, Floats, Points
 from butfor.core.things import Thing
+from butfor.core.views import SQUARE_ON, View
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,10 @@ class Tracks:
     """The width and height of the view, when known."""
     pixel: float = 0.0
     """The step to which positions may have been rounded, by a renderer or a tracker."""
+    view: View = SQUARE_ON
+    """How the plane of these positions lies in a video's pixels."""
+    handled: Flags | None = None
+    """(moments, things) whether a hand, a cue or the like is at the object."""
 
     def __post_init__(self) -> None:
         shape = (len(self.times), len(self.things))
@@ -53,4 +58,6 @@ class Tracks:
             self.doubt[moments][:, things],
             self.size,
             self.pixel,
+            self.view,
+            None if self.handled is None else self.handled[moments][:, things],
         )

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import bisect
+import copy
 import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from fractions import Fraction
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice, takewhile
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -36,6 +37,7 @@ _ANY_TAGS: dict[str, Any] = (
 )
 TIMED = ("mov", "matroska")  # whose packets say truly when their frames are shown
 MISSING_END = 0.25  # seconds by which the packets may stop short of the stated duration
+GLIMPSE = 48, 32  # pixels
 READ_AHEAD = 4  # frames a batch; two batches are decoded ahead of the consumer
 
 
@@ -44,6 +46,8 @@ class Video:
 
     def __init__(self, path: Path, max_pixels: float = math.inf) -> None:
         self.path = path
+        self._span = -math.inf, math.inf
+        self._onlooker: Callable[[float, Image], None] | None = None
         with self._open() as container:
             stream = _picture_stream(container, path)
             codec = stream.codec_context
@@ -61,6 +65,20 @@ class Video:
         self.shrink(max_pixels)
         self.size = (first.height, width) if self._turns % 2 else (width, first.height)
         """The width and height in a player."""
+
+    def part(self, start: float, end: float, frames: int | None = None) -> Video:
+        """The frames from one time to another. They keep their times."""
+        part = copy.copy(self)
+        part._span = max(start, self._span[0]), min(end, self._span[1])
+        share = (min(end, self.seconds) - start) / self.seconds if self.seconds else 1
+        part.expected_frames = frames or round(self.expected_frames * share)
+        return part
+
+    def glimpsed_by(self, onlooker: Callable[[float, Image], None]) -> Video:
+        """The same, but a tiny copy of every frame that goes by is shown to ``onlooker``."""
+        watched = copy.copy(self)
+        watched._onlooker = onlooker
+        return watched
 
     def shrink(self, max_pixels: float) -> None:
         (width, height), share = (
@@ -129,8 +147,12 @@ class Video:
             rgb = converter.reformat(frame, *self._stored, "rgb24", interpolation="AREA")
             return np.ascontiguousarray(np.rot90(rgb.to_ndarray(), self._turns))
 
-        skipped = None
-        for index, (time, frame) in enumerate(self._decode(upcoming)):
+        skipped, glimpser, (start, end) = None, VideoReformatter(), self._span
+        decoded = self._decode(upcoming or ((lambda: start) if start > 0 else None))
+        within_span = takewhile(lambda each: each[0] <= end, dropwhile(lambda each: each[0] < start, decoded))
+        for index, (time, frame) in enumerate(within_span):
+            if self._onlooker:
+                self._onlooker(time, glimpser.reformat(frame, *GLIMPSE, "rgb24", interpolation="POINT").to_ndarray())
             skipped = None if wanted(index, time) else (time, frame)
             if skipped is None:
                 yield time, upright(frame)

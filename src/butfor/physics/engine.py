@@ -77,6 +77,10 @@ class Engine:
             lib.cpConstraintSetMaxForce(brake, source.mass * self._scene.braking)
             lib.cpSpaceAddConstraint(self._space, brake)
 
+    def place(self, position: int, state: list[float]) -> None:
+        """Move one body, given by its position in the order of adding."""
+        self.rewind([*self._latest[:position], state, *self._latest[position + 1 :]])
+
     def rewind(self, states: list[list[float]]) -> None:
         """Go back to earlier states, forgetting the impulses cached since."""
         self._latest = states

@@ -30,6 +30,14 @@ class Contact(NamedTuple):
     moments before were not clearly seen."""
 
 
+class Push(NamedTuple):
+    """Steps over which something outside the scene, such as a hand, moves a body."""
+
+    first: int
+    last: int
+    body: int
+
+
 @dataclass(frozen=True, eq=False)
 class Record:
     times: Floats
@@ -38,6 +46,7 @@ class Record:
     """(steps, bodies, 6): angle, x, y, vx, vy, spin; NaN where a body is absent."""
     contacts: tuple[Contact, ...]
     """Every contact, resting ones too, in order."""
+    pushes: tuple[Push, ...] = ()
 
     @property
     def centres(self) -> Points:

@@ -14,11 +14,14 @@ import numpy as np
 
 from butfor.core.arrays import Floats
 from butfor.core.shapes import gap
+from butfor.core.things import Zone
 from butfor.physics.engine import Engine
-from butfor.physics.record import ANGLE, Contact, Record, centres_of, joined
+from butfor.physics.record import ANGLE, VELOCITY, Contact, Record, centres_of, joined
 from butfor.physics.scene import Scene
 
 FIRST_STRETCH = 128  # steps simulated before looking for touches; doubled while there are none
+IN_REACH = 1.0  # radii from its recorded place within which a push still finds its object
+FAR = 1e9  # where what has dropped is kept
 
 HandOver = Callable[[int, int], Floats]
 """The state, given a step and a body, from which the engine takes that body over."""
@@ -41,9 +44,14 @@ def replay(
     """What follows when each body in ``without`` is gone from the given step on.
 
     ``handovers`` makes the engine take bodies over at given steps though nothing influenced them,
-    as a control does.
+    as a control does. The indices after the bodies' stand for the record's pushes.
     """
-    states, end = record.states.copy(), len(record.states)
+    states, end, count = record.states.copy(), len(record.states), len(scene.bodies)
+    pushes = [push for index, push in enumerate(record.pushes, count) if index not in without]
+    unpushed = {push.body: push.first for push in reversed(record.pushes) if push not in pushes}
+    handovers = _earliest(handovers or {}, unpushed)
+    without = {body: step for body, step in without.items() if body < count}
+    pockets = [zone for zone in scene.zones if zone.swallows]
     for body, step in without.items():
         states[step:, body] = np.nan
     meetings = [contact for contact in record.contacts if contact.other >= 0]
@@ -51,7 +59,8 @@ def replay(
     woken: dict[int, int] = {}
     taken: dict[int, Floats] = {}
     simulated: list[Contact] = []
-    due = _due(meetings, strayed, handovers or {})
+    potted: set[int] = set()
+    due = _due(meetings, strayed, handovers)
     step = min(due.values(), default=end)
     engine = Engine(scene) if step < end else None
     while engine and step < end:
@@ -59,29 +68,43 @@ def replay(
             for body in waking:
                 strayed[body] = woken[body] = step
                 known = step - 1
-                while math.isnan(record.states[known, body, 0]):  # it has only just come in
-                    known += 1
+                if math.isnan(record.states[known, body, 0]):  # it is just coming in, or has gone
+                    there = np.flatnonzero(~np.isnan(record.states[:, body, 0]))
+                    known = int(there[np.abs(there - known).argmin()])
                 state = state_at(known, body) if state_at else record.states[known, body]
                 engine.add(body, state.tolist())
                 taken[body] = state
-            due = _due(meetings, strayed, handovers or {})  # wakes the whole touching group
+            due = _due(meetings, strayed, handovers)  # wakes the whole touching group
         awake = list(woken)
         asleep = [
             b for b in range(len(scene.bodies)) if b not in woken and without.get(b, end) > step
         ]
-        stop, stretch = min(due.values(), default=end), FIRST_STRETCH
+        for push in [push for push in pushes if push.body in woken and push.first <= step <= push.last]:
+            last = taken[push.body] if woken[push.body] == step else states[step - 1, push.body]
+            missed = abs(centres_of(last) - centres_of(record.states[step - 1, push.body]))
+            if missed < IN_REACH * scene.things[push.body].shape.girth:
+                state = state_at(step, push.body) if state_at and step == push.last else record.states[step, push.body]
+                engine.place(awake.index(push.body), state.tolist())
+            else:
+                pushes.remove(push)
+        coming = (max(push.first, step + 1) for push in pushes if push.body in woken and push.last > step)
+        stop, stretch = min([end, *due.values(), *coming]), FIRST_STRETCH
         while step < stop:
-            count = min(stretch, stop - step) if asleep else stop - step
-            moved, contacts = engine.run(step, count)
-            count, touched = _first_touch(scene, awake, moved, asleep, states[step : step + count])
-            states[step : step + count, awake] = moved[:count]
-            step, stretch = step + count, stretch * 2
-            if touched:
+            steps = min(stretch, stop - step) if asleep or pockets else stop - step
+            moved, contacts = engine.run(step, steps)
+            moved[:, [body in potted for body in awake]] = np.nan
+            steps, touched = _first_touch(scene, awake, moved, asleep, states[step : step + steps])
+            if dropping := _first_drop(pockets, moved[:steps]):
+                steps, touched = dropping[0] + 1, []
+                potted.add(awake[dropping[1]])
+            states[step : step + steps, awake] = moved[:steps]
+            step, stretch = step + steps, stretch * 2
+            if touched or dropping:
                 stop = step
                 due |= dict.fromkeys(touched, stop)
                 engine.rewind(
                     [
-                        (taken[b] if woken[b] == step else states[step - 1, b]).tolist()
+                        [0, -FAR * (b + 1), -FAR, 0, 0, 0] if b in potted else (taken[b] if woken[b] == step else states[step - 1, b]).tolist()
                         for b in awake
                     ]
                 )
@@ -94,7 +117,22 @@ def replay(
         cut = min(strayed.get(contact.body, end), strayed.get(contact.other, end))
         if contact.hit < cut:
             kept.append(contact if contact.last < cut else contact._replace(last=cut - 1))
-    return Replay(Record(record.times, states, joined(kept + simulated)), woken)
+    made = tuple(push for push in pushes if push.first < without.get(push.body, end))
+    return Replay(Record(record.times, states, joined(kept + simulated), made), woken)
+
+
+def _earliest(ours: Mapping[int, int], theirs: Mapping[int, int]) -> dict[int, int]:
+    return {body: min(step, ours.get(body, step)) for body, step in {**ours, **theirs}.items()}
+
+
+def _first_drop(pockets: list[Zone], moved: Floats) -> tuple[int, int] | None:
+    """The step and the column at which a body first moves within a pocket."""
+    if not pockets or not len(moved):
+        return None
+    centres = centres_of(moved)
+    inside = np.any([pocket.holds(centres) for pocket in pockets], axis=0)
+    found = np.argwhere(inside & (np.abs(moved[..., VELOCITY]).sum(axis=2) > 1e-6))
+    return (int(found[0, 0]), int(found[0, 1])) if len(found) else None
 
 
 def _due(

@@ -28,6 +28,7 @@ AHEAD = 0.4  # seconds foreseen in the check
 WORST_MISS = 0.2  # of the distance foreseen
 HARMLESS = 0.25  # radii
 UNFORESEEN = 0.5  # radii by which a body that touches nothing may leave its foreseen place
+GRAVITY_ERROR = 0.01
 JITTER = 0.01  # radii; no place is handed over more exactly
 
 # The values that are fitted, and after them what each thing has of its own: an object's log mass
@@ -155,7 +156,7 @@ class Bodies:
             "bounce": of(unit[BOUNCE]),
             "wall_bounce": of(unit[BOUNCE] + unit[WALL_BOUNCE]) if seen.fixed else None,
             "friction": of(unit[FRICTION] + unit[WALL_FRICTION] * bool(seen.fixed)),
-            "gravity": estimate(abs(seen.gravity), seen.gravity_error) if seen.gravity else None,
+            "gravity": estimate(abs(seen.gravity), GRAVITY_ERROR * abs(seen.gravity)) if seen.gravity else None,
             "drag": None,
             "braking": estimate(self._braking, 0.3 * self._braking) if self._braking else None,
             "held_out": {"path_error": self._drift and round(self._drift, 4), "bounce_error": None},

@@ -37,7 +37,7 @@ class Discs:
         self.oddities = seen.oddities + paths.bends + [
             Oddity("swerve", body, touch.time, complex(stage.courses[body].at(touch.time)))
             for touch, impact in zip(clear, impacts, strict=True)
-            if (body := impact.offender()) is not None
+            if not seen.rolling and (body := impact.offender()) is not None
         ]
         """Bends between contacts, and changes at contacts that cannot account for them."""
         impacts = [impact for impact in impacts if impact.measurable and impact.offender() is None]

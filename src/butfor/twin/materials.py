@@ -118,6 +118,8 @@ def outlines(seen: Observation, slots: Slots, impacts: Sequence[Impact]) -> Beli
     objects, walls = slots.is_object, 1 - slots.is_object
     shared = (0.025 * girth + noise) ** 2 * (np.outer(objects, objects) + np.outer(walls, walls))
     own = objects * ((0.005 + seen.size_error) * girth + noise) + walls * (0.015 * girth + noise)
+    for index, part in enumerate(seen.fixed):
+        own[slots.of(~index)] = max(own[slots.of(~index)], part.error)
     data = [Measured(slots.pair(impact), impact.gap, impact.gap_error) for impact in impacts]
     # An animation's own engine finds contacts late, by up to a step's travel.
     travel = seen.stage.frame * float(

@@ -10,6 +10,7 @@ import numpy as np
 from butfor.causes.contacts import Oddity, Touch
 from butfor.causes.courses import Kink
 from butfor.causes.observation import Observation
+from butfor.causes.pushes import slip_time
 from butfor.core.errors import CannotTellError
 from butfor.twin.legs import Leg, Samples, fit_free_motion, held_out_misses, split, strays
 
@@ -29,7 +30,11 @@ class Paths:
         self._firsts = np.cumsum([0, *(len(turns) + 1 for turns in self._turns)]).tolist()
         bodies, samples = [], []
         for body, (course, turns) in enumerate(zip(seen.stage.courses, self._turns, strict=True)):
-            for rows in split(course.times, [(turn.start, turn.end) for turn in turns]):
+            radius = seen.stage.things[body].shape.radius
+            for rows, turn in zip(split(course.times, [(turn.start, turn.end) for turn in turns]), [None, *turns], strict=True):
+                if seen.rolling and turn:  # the leg is the line on which it settles
+                    rolls = int(np.searchsorted(course.times, turn.end + slip_time(turn, radius)))
+                    rows = slice(max(rows.start, min(rolls, rows.stop - max(3, (rows.stop - rows.start) // 2))), rows.stop)
                 bodies.append(body)
                 samples.append(
                     Samples(course.times[rows], course.points[rows], course.weights[rows])
@@ -46,7 +51,7 @@ class Paths:
             raise CannotTellError(
                 "the objects do not move like discs on a flat surface seen from above: on motion "
                 f"held out from the fit, a twin misses by {shares[usual]:.0%} of the distance; "
-                "for gravity or a slanted view, describe the scene in a scene file"
+                "if the view is slanted, give the surface's --corners"
             )
         drifts = np.maximum(shares, UNCHECKED if self.drift is None else self.drift)
         # A path that bends does so more and more, so a large miss counts for more than itself.
@@ -95,6 +100,7 @@ class Paths:
 def _turns(seen: Observation, body: int) -> list[Kink]:
     """The kinks that end a leg: those at contacts and oddities. The rest are noise."""
     real = {touch.kinks[body] for touch in seen.touches if body in touch.kinks}
+    real |= {kink for shove in seen.shoves if shove.body == body for kink in shove.kinks}
     odd = [oddity.time for oddity in seen.oddities if oddity.body == body]
     kinks = seen.stage.courses[body].kinks
     return [k for k in kinks if k in real or any(k.start <= time <= k.end for time in odd)]

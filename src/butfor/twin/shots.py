@@ -28,19 +28,19 @@ class Shot:
     notes: tuple[str, ...] = ()
 
 
-def shot_of(seen: Observation, picture: Picture | None = None) -> Shot:
+def shot_of(seen: Observation, picture: Picture | None = None, first_id: int = 1) -> Shot:
     twin, problem = None, None
     try:
         twin = Twin(seen)
     except CannotTellError as error:
         problem = str(error)
     record, oddities = (twin or seen).record, (twin or seen).oddities
-    cast = Cast(seen.stage.things, seen.fixed, seen.zones, seen.rate)
+    cast = Cast(seen.stage.things, seen.fixed, seen.zones, seen.rate, seen.tracks.view, record.pushes)
 
     def event(oddity: Oddity) -> Event:
         time, at = float(np.interp(oddity.time, seen.clock, record.times)), oddity.at
         return Event(0, time, time, oddity.kind, cast.name(oddity.body), None, (at.real, at.imag), time)
 
     unexplained = tuple(map(event, sorted(oddities, key=lambda oddity: oddity.time)))
-    episode = Episode(cast, record, float(record.times[-1]), unexplained)
+    episode = Episode(cast, record, float(record.times[-1]), unexplained, first_id, picture and picture.camera)
     return Shot(episode, seen.tracks, twin, problem, picture, tuple(seen.notes))

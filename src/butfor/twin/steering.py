@@ -25,10 +25,10 @@ LEAST_NOISE = 0.012  # radii
 DRIFT = 0.0003  # radii a frame by which a velocity may be off after any frame,
 JOLT = 0.06  # and this share of what a contact changed
 BIAS, MEMORY = 3.0, 40  # a sighting also has an error of this many standard ones that lasts frames
-SURPRISE = 24.0  # squared standard errors, past which the copies are scattered to catch up
+SURPRISE = 40.0  # squared standard errors, past which the copies are scattered to catch up
 APART = 2.0  # standard errors of a sighting
-PRESSED = 0.3  # and this share of that from a fixed part, whose own place is surer
-TOUCHES, FIRM, PARTS = 0.55, 0.6, 0.5  # shares of the copies at which a contact begins, and ends
+PRESSED = 0.45  # and this share of that from a fixed part, whose own place is surer
+TOUCHES, FIRM, PARTS = 0.45, 0.6, 0.5  # shares of the copies at which a contact begins, and ends
 POSE = slice(0, 3)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -12,7 +13,9 @@ from butfor.core.errors import NoObjectsError
 from butfor.vision.blobs import changed, thinned
 from butfor.vision.floor import edge_strength
 from butfor.vision.rims import LEAST_TOLERANCE
-from butfor.vision.survey import Survey
+
+if TYPE_CHECKING:
+    from butfor.vision.survey import Survey
 
 MOST_CHANGE = 0.3  # the share of a frame that objects can cover
 EDGES_CHANGED = 0.1  # the share of the background's edges that objects usually cover at most
@@ -25,26 +28,30 @@ NOT_RIGID = (
     "if you can track the objects another way, pass their tracks as a table"
 )
 CAMERA_MOVES = (
-    "the camera moves, so the objects' motion cannot be told from its own; "
+    "the camera moves too much to be steadied, so the objects' motion cannot be told from its own; "
     "film from a fixed camera, or pass stabilised tracks as a table"
 )
 
 
-def check_still(seen: Survey) -> None:
-    """Raise ``CannotTellError`` if the camera moves or most of the picture keeps changing."""
-    thin, views = (
-        thinned(seen.background, seen.stride),
-        [thinned(f, seen.stride) for f in seen.frames],
-    )
+def is_moving(seen: Survey) -> bool:
+    """Whether the camera moves."""
+    thin, views = thinned(seen.background, seen.stride), [thinned(f, seen.stride) for f in seen.frames]
     edges = edge_strength(thin) > 2 * LEAST_TOLERANCE
     masks = [changed(view, thin, LEAST_TOLERANCE) > 0 for view in views]
-    covered = np.median([cv2.countNonZero(changed(view, thin, seen.noise)) for view in views])
-    restless = covered > MOST_CHANGE * edges.size or seen.noise > NOISIEST
     on_edges = sorted(np.count_nonzero(mask & edges) for mask in masks)[len(masks) * 3 // 4]
-    if (restless or on_edges >= EDGES_CHANGED * edges.sum()) and _shifts(views):
-        raise NoObjectsError(CAMERA_MOVES)
-    if restless:
+    return bool((on_edges >= EDGES_CHANGED * edges.sum() or _is_restless(seen)) and _shifts(views))
+
+
+def check_calm(seen: Survey) -> None:
+    """Raise ``CannotTellError`` if most of the picture keeps changing."""
+    if _is_restless(seen):
         raise NoObjectsError(NOT_RIGID)
+
+
+def _is_restless(seen: Survey) -> bool:
+    thin = thinned(seen.background, 2 * seen.stride)
+    masks = (changed(thinned(frame, 2 * seen.stride), thin, seen.noise) for frame in seen.frames)
+    return bool(np.median([mask.mean() for mask in masks]) > MOST_CHANGE * 255 or seen.noise > NOISIEST)
 
 
 def _shifts(views: list[Image]) -> bool:

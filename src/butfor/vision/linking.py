@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, permutations
 
 import numpy as np
 
@@ -137,3 +137,27 @@ def stitch(trails: list[Ints], frames: Ints, circles: Circles, colours: Image) -
         else:
             objects.append([trail])
     return [np.sort(np.concatenate([trails[trail] for trail in parts])) for parts in objects]
+
+
+def rejoin(trails: list[Ints], frames: Ints, circles: Circles, colours: Image) -> list[Ints]:
+    """The same for balls of one size, whose colours change as they roll. A table is closed, so one
+    that is lost turns up where it was, or soon and not far away."""
+    looks = [np.median(colours[rows], axis=0) for rows in trails]
+    offers = []
+    for (early, ended), (late, begun) in permutations(enumerate(trails), 2):
+        if (gap := int(frames[begun[0]] - frames[ended[-1]])) > 0:
+            away = abs(circles.centres[begun[0]] - circles.centres[ended[-1]]) / circles.radii[0]
+            unlike = math.dist(looks[early], looks[late]) / SAME_COLOUR
+            if (away < 1 and unlike < 2.5) or (unlike < 1.5 and gap < 6 * PATIENCE and away < FIRST_LEAP * (1 + gap / 2)):
+                offers.append((unlike + min(away, 3 + away / 10) / 3 + math.log(gap) / 3, early, late))
+    following: dict[int, int] = {}
+    for _, early, late in sorted(offers):
+        if early not in following and late not in following.values():
+            following[early] = late
+    whole = []
+    for trail in sorted(set(range(len(trails))) - set(following.values())):
+        parts = [trails[trail]]
+        while trail in following:
+            parts.append(trails[trail := following[trail]])
+        whole.append(np.concatenate(parts))
+    return whole

@@ -134,6 +134,14 @@ def _polygon(points: Points) -> Shape | None:
     return Shape(tuple((corner - centroid(outline)) * shrink for corner in outline))
 
 
+def crossings_of(headings: Points, through: Points) -> Points:
+    """Where each of some lines crosses the one before it."""
+    before = np.roll(headings, 1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        share = ((np.roll(through, 1) - through) / before).imag / (headings / before).imag
+        return np.asarray(through + share * headings)
+
+
 def _trued(shape: Shape, points: Points, centres: Points) -> Shape:
     """A rough polygon with its sides on the rims' points; a regular one, if it nearly is."""
     for _ in range(2):
@@ -148,10 +156,7 @@ def _trued(shape: Shape, points: Points, centres: Points) -> Shape:
                 return shape
             fit = cv2.fitLine(as_xy(local[near]).astype("f4"), cv2.DIST_HUBER, 0.3, 0.01, 0.01)
             lines.append(as_points(fit.reshape(2, 2)))
-        headings, through = np.array(lines).T
-        before = np.roll(headings, 1)
-        share = ((np.roll(through, 1) - through) / before).imag / (headings / before).imag
-        outline = tuple((through + share * headings).tolist())
+        outline = tuple(crossings_of(*np.array(lines).T).tolist())
         if not np.abs(np.array(outline) - shape.corners).max() < 0.5 * shape.girth:
             return shape
         shape = Shape(tuple(corner - centroid(outline) for corner in outline))

@@ -30,7 +30,9 @@ class Rims(NamedTuple):
     depths: Floats  # (objects,) from seed to the nearest edge, roughly
     colours: Image  # (objects, 3)
     contrasts: Floats  # (objects,) levels between object and background, in the clearest channel
-    mottle: Floats  # (objects,) levels by which its inside strays from its colour
+    mottle: Floats  # (objects,)
+    """Levels by which its inside strays from its colour; for a ball on a cloth, the share of its rim
+    that runs on into something else."""
 
     @property
     def points(self) -> Points:

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from butfor.core.arrays import Image
-from butfor.files.video import Video
 from butfor.vision.blobs import thinned
+from butfor.vision.footage import Footage
 from butfor.vision.outlines import fit_circles
 from butfor.vision.rims import LEAST_TOLERANCE, RimFinder, Sensitivity, joined_rims
 
@@ -23,6 +23,7 @@ CRACK = 0.45  # radii; an object with a floor-coloured stripe this wide is still
 
 
 class Survey(NamedTuple):
+    times: list[float]
     frames: list[Image]
     background: Image
     """Each pixel's median."""
@@ -34,13 +35,17 @@ class Survey(NamedTuple):
         return max(1, round(max(self.background.shape[:2]) / SURVEY_WIDTH))
 
 
-def survey(video: Video) -> Survey:
-    frames = _spread_frames(video)
+def survey(footage: Footage) -> Survey:
+    return surveyed(_spread_frames(footage))
+
+
+def surveyed(timed: list[tuple[float, Image]]) -> Survey:
+    times, frames = map(list, zip(*timed, strict=True))
     background = median(frames)
     thin = thinned(background, 8)
     usual = [np.sort(cv2.absdiff(thinned(frame, 8), thin), axis=None) for frame in frames]
     levels = sorted(float(levels[len(levels) * 3 // 4]) for levels in usual)
-    return Survey(frames, background, max(LEAST_TOLERANCE, 3.5 * levels[len(levels) * 3 // 4]))
+    return Survey(times, frames, background, max(LEAST_TOLERANCE, 3.5 * levels[len(levels) * 3 // 4]))
 
 
 def sensitivity(seen: Survey) -> Sensitivity:
@@ -62,15 +67,15 @@ def sensitivity(seen: Survey) -> Sensitivity:
     return Sensitivity(tolerance, max(keen.smallest, SPECK * radius), CRACK * reach, radius)
 
 
-def _spread_frames(video: Video) -> list[Image]:
+def _spread_frames(footage: Footage) -> list[tuple[float, Image]]:
     """Frames at even steps, whether or not the file is honest about its length."""
-    step = max(1, -(-video.expected_frames // SAMPLES))
-    frames: list[Image] = []
+    step = max(1, -(-footage.video.expected_frames // SAMPLES))
+    frames: list[tuple[float, Image]] = []
 
     def wanted(index: int) -> bool:
         return index % step == 0
 
-    for _, frame in video.frames(wanted):
+    for frame in footage.frames(wanted):
         frames.append(frame)
         if len(frames) > 2 * SAMPLES:
             frames, step = frames[::2], step * 2

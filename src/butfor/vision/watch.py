@@ -1,48 +1,117 @@
-"""A video file to its tracks and its background's patches."""
+"""A video file to its shots, each with its tracks and its background."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from butfor.core.arrays import Image
+import numpy as np
+
+from butfor.core.arrays import Floats, Image, Points
+from butfor.core.errors import CannotTellError, NoObjectsError
+from butfor.core.limits import MAX_SHOTS
 from butfor.core.things import Patch
 from butfor.core.tracks import Tracks
+from butfor.core.views import View
 from butfor.files.video import Video
 from butfor.vision.background import Backdrop, clear_backdrop
-from butfor.vision.camera import check_still
+from butfor.vision.camera import CAMERA_MOVES, check_calm, is_moving
+from butfor.vision.cuts import Cuts
+from butfor.vision.footage import Footage
 from butfor.vision.patches import find_patches
 from butfor.vision.solids import find_solids
-from butfor.vision.survey import survey
-from butfor.vision.tracking import track
+from butfor.vision.spheres import bare_cloth
+from butfor.vision.steadying import Steadier
+from butfor.vision.surface import Surface, find_surface
+from butfor.vision.survey import Survey, survey, surveyed
+from butfor.vision.tracking import track, track_balls
 
 WORKING_PIXELS = 1280 * 800  # larger frames are shrunk to this
+FEWEST_FRAMES = 4  # of a shot
+RIM = 0.04  # of a flattened surface: how much is kept around it, where its walls may be
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """What a shot shows besides its objects. Which outlines are needed depends on the view."""
+
+    image: Image
+    """The shot without its objects, as its first frame would show it."""
+    scale: float
+    """The video's pixels to one of ``image``."""
+    backdrop: Backdrop | None = None
+    pockets: Points | None = None
+    """On a cloth, where they are, with its sides as 1."""
+    motions: dict[float, Floats] | None = None
+    """A shaky camera's, as ``Steadier`` has them."""
+
+    @cached_property
+    def patches(self) -> list[Patch]:
+        return find_patches(self.backdrop, self.scale) if self.backdrop else []
+
+    @cached_property
+    def solids(self) -> list[Patch]:
+        return find_solids(self.backdrop, self.scale) if self.backdrop else []
+
+    def camera(self, time: float) -> View:
+        """From the first frame's pixels to those of the frame nearest to ``time``."""
+        if not self.motions:
+            return View()
+        return View(self.motions[min(self.motions, key=lambda at: abs(at - time))]).scaled(self.scale, self.scale)
+
+
+Watched = tuple[Tracks, Picture]
 
 
 def open_video(path: Path) -> Video:
     return Video(path, WORKING_PIXELS)
 
 
-@dataclass(frozen=True, eq=False)
-class Picture:
-    """A video's background. Which of its outlines are needed depends on the kind of view."""
+def watch(video: Video, corners: Points | None = None) -> Iterator[Watched | CannotTellError]:
+    """Each shot, or why it cannot be followed. A few frames give its background, and then every
+    frame streams past that. ``corners`` are a surface's, in the video's pixels."""
+    cuts = Cuts()
+    seen: Survey | None = survey(Footage(video.glimpsed_by(cuts)))
+    spans = cuts.spans()
+    if len(spans) > MAX_SHOTS:
+        raise NoObjectsError(f"it has {len(spans)} shots, past the limit of {MAX_SHOTS}; pick some with --start and --end")
+    for start, end, frames in spans:
+        if len(spans) > 1:
+            seen = None
+            if frames < FEWEST_FRAMES:
+                continue
+        footage = Footage(video if seen else video.part(start, end, frames))
+        try:
+            yield _watch_shot(footage, seen or survey(footage), corners)
+        except CannotTellError as error:
+            yield type(error)(f"from {start:.2f} to {end:.2f} s, {error}" if len(spans) > 1 else str(error))
 
-    backdrop: Backdrop
-    scale: float
 
-    @cached_property
-    def patches(self) -> list[Patch]:
-        return find_patches(self.backdrop, self.scale)
-
-    @cached_property
-    def solids(self) -> list[Patch]:
-        return find_solids(self.backdrop, self.scale)
-
-
-def watch(video: Video) -> tuple[Tracks, Picture]:
-    """Two passes: a few frames give the background, then every frame streams past it."""
-    seen = survey(video)
-    check_still(seen)
+def _watch_shot(footage: Footage, seen: Survey, corners: Points | None) -> Watched:
+    if is_moving(seen):
+        steadier = Steadier(seen.frames[0])
+        steadied = ((t, steadier.steadied(t, f)) for t, f in zip(seen.times, seen.frames, strict=True))
+        kept = [(time, frame) for time, frame in steadied if frame is not None]
+        if len(kept) < 0.7 * len(seen.frames) or is_moving(seen := surveyed(kept)):
+            raise NoObjectsError(CAMERA_MOVES)
+        footage, steadier.behind = replace(footage, steadier=steadier), seen.background
+    whole, motions = seen.background, footage.steadier.motions if footage.steadier else None
+    scale = footage.video.size[0] / whole.shape[1]
+    surface = find_surface(whole, None if corners is None else corners / scale)
+    if surface and (len(surface.pockets) or surface.is_slanted or corners is not None):
+        if cloth := bare_cloth(whole, seen.frames, surface):
+            return track_balls(footage, cloth, seen, scale), Picture(cloth.image, scale, None, surface.pockets, motions)
+        footage = _flattened(footage, surface)
+        seen = surveyed([(t, footage.flat(f)) for t, f in zip(seen.times, seen.frames, strict=True)])
+    check_calm(seen)
     backdrop = clear_backdrop(seen)
-    del seen
-    scale = video.size[0] / backdrop.image.shape[1]
-    return track(video.stream, backdrop, scale), Picture(backdrop, scale)
+    picture = Picture(footage.painted(backdrop.image, whole), scale, backdrop, None, motions)
+    return track(footage, backdrop, seen, scale), picture
+
+
+def _flattened(footage: Footage, surface: Surface) -> Footage:
+    rim, size = RIM * abs(surface.size), surface.size
+    matrix = surface.view.matrix @ np.array([[1, 0, -rim], [0, 1, -rim], [0, 0, 1]])
+    return replace(footage, flattened=View(matrix), size=(round(size.real + 2 * rim), round(size.imag + 2 * rim)))

@@ -1,0 +1,149 @@
+"""Which trails of sightings are objects, and not hands, captions or artefacts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from butfor.core.arrays import Flags, Floats, Image, Ints
+from butfor.core.errors import NoObjectsError
+from butfor.core.limits import MAX_OBJECTS
+from butfor.core.shapes import Shape
+from butfor.core.views import View
+from butfor.vision.camera import NOT_RIGID
+from butfor.vision.following import Candidate, follow
+from butfor.vision.linking import PATIENCE, SAME_COLOUR, link, rejoin, stitch
+from butfor.vision.outlines import RAGGED, Circles, Poses, fit_poses, rough_circles, shape_of
+from butfor.vision.plain import BOLD
+from butfor.vision.sightings import Sightings
+from butfor.vision.spheres import FREE
+from butfor.vision.survey import SMALLEST
+
+FEWEST_SIGHTINGS = 4
+MOST_DOUBT = 12.0  # a position this many times worse than a clear one is left out
+AGREES = 0.6  # the share of a rim that must lie on the object's shape
+RIGID = 0.6  # the share of its sightings in which a rigid object keeps its shape
+WEAK = 0.25  # of the plainest object's size times contrast; less is an artefact, unless it is
+CRISP = 0.04  # this true to its shape for a while, or is in view for half the clip
+STAYS = 0.8  # the share of frames in which an object that goes nowhere is seen
+LOOSE = 0.25  # the share of frames in which something that is not rigid may be in view
+WHOLE = 0.6  # the share of its rim from which a ball is plainly one
+BATCH = 2048  # sightings fitted at once, which bounds the memory
+
+class Sighted(NamedTuple):
+    """An object, in the pixel indices of the frames that show it."""
+
+    frames: Ints
+    shape: Shape
+    colour: Floats
+    poses: Poses
+
+
+def usable(poses: Poses) -> Flags:
+    return (poses.agreement > AGREES) & (poses.doubt < MOST_DOUBT)
+
+
+def _trails(seen: Sightings) -> tuple[list[Ints], Circles]:
+    batches = [seen.rims.take(slice(at, at + BATCH)) for at in range(0, len(seen.frames) + 1, BATCH)]
+    fits = [rough_circles(batch.points) for batch in batches]
+    circles = Circles(*map(np.concatenate, zip(*fits, strict=True)))
+    trails = link(seen.times, seen.frames, circles, seen.rims.colours)
+    trails = [rows for rows in trails if len(rows) >= min(FEWEST_SIGHTINGS, len(seen.times))]
+    if len(trails) > 10 * MAX_OBJECTS:
+        raise NoObjectsError(NOT_RIGID)
+    return trails, circles
+
+
+def balls_among(seen: Sightings, view: View, radius: float) -> list[Sighted]:
+    """Balls on a cloth, in its plane. A knuckle may be as round, but is seldom free all round."""
+    support, free = (~np.isnan(seen.rims.lengths)).mean(axis=1), seen.rims.mottle <= FREE
+    clear, count = free & (support > WHOLE), len(seen.times)
+    centres = view.flat(seen.rims.seeds + (0.5 + 0.5j)) - (0.5 + 0.5j)
+    cells = (centres / radius).round()
+    _, cell, often = np.unique(cells, return_inverse=True, return_counts=True)
+    kept = clear | (free & (often[cell] > STAYS / 2 * count)) | (np.isin(cells, cells[clear]) & (support > WHOLE))
+    for row in np.flatnonzero(free & ~kept):  # a blurred or half-hidden ball was clear just now
+        near = slice(*np.searchsorted(seen.frames, seen.frames[row] + np.array([-PATIENCE, PATIENCE + 1])))
+        away, apart = np.abs(centres[near] - centres[row]) / radius, np.abs(seen.frames[near] - seen.frames[row])
+        same = kept[near] & (np.linalg.norm(seen.rims.colours[near] - seen.rims.colours[row].astype(float), axis=1) < SAME_COLOUR * 0.7)
+        kept[row] = (same & (away < 5 * apart)).any() and not (same & (apart == 0) & (away < 4)).any()
+    rows = np.flatnonzero(kept)
+    rims, frames, support, clear, centres = seen.rims.take(rows), seen.frames[rows], support[rows], clear[rows], centres[rows]
+    circles = Circles(centres, np.full(len(rows), radius), np.ones(len(rows)))
+    trails = link(seen.times, frames, circles, rims.colours)
+    trails = [t for t in trails if clear[t].any() or len(t) > STAYS * count]
+    found = []
+    for trail in rejoin(trails, frames, circles, rims.colours):
+        plain = (support[trail] > 1.2 * WHOLE) & (rims.mottle[trail] <= FREE / 3)
+        ends = frames[trail[0]] < FEWEST_SIGHTINGS or frames[trail[-1]] >= count - FEWEST_SIGHTINGS
+        if len(trail) > STAYS * count or (plain.mean() > 0.4 and plain.sum() > (FEWEST_SIGHTINGS if ends else 0.2 * min(count, 150))):
+            doubt = (1 + 3 * rims.mottle[trail]) / support[trail]
+            poses = Poses(centres[trail], np.zeros(len(trail)), doubt, np.ones(len(trail)))
+            found.append(Sighted(frames[trail], Shape.disc(radius), np.median(rims.colours[trail], axis=0), poses))
+    return found
+
+
+def plain_objects(sightings: Sightings, frames: Iterable[Image], backdrop: Image) -> list[Sighted]:
+    """Plain-coloured objects, which a second pass over the ``frames`` follows through heaps."""
+    (trails, circles), numbers, rims, count = _trails(sightings), sightings.frames, sightings.rims, len(sightings.times)
+    candidates, floor = [], np.median(backdrop[::8, ::8], axis=(0, 1))
+    for rows in trails:
+        moved = np.abs(np.diff(circles.centres[rows], prepend=np.inf)) > 0.5
+        moved[:FEWEST_SIGHTINGS] = True
+        few = rows[moved][:40]
+        shape, _ = shape_of(rims.take(few).points, Circles._make(part[few] for part in circles))
+        colour = np.median(rims.colours[few], axis=0)
+        if shape.reach >= SMALLEST and np.abs(colour - floor).max() > BOLD / 2:
+            places = dict(zip(numbers[few].tolist(), circles.centres[few].tolist(), strict=True))
+            candidates.append(Candidate(shape, colour, places))
+    if not candidates:
+        return []
+    bounds = np.searchsorted(numbers, np.arange(count + 1)).tolist()
+    seen = [rims.take(slice(*pair)) for pair in pairwise(bounds)]
+    return [
+        Sighted(np.arange(count), shape, colour, poses)
+        for shape, colour, poses in follow(frames, backdrop, candidates, seen)
+        if usable(poses).sum() >= FEWEST_SIGHTINGS
+    ]
+
+
+def rigid_objects(seen: Sightings) -> list[Sighted]:
+    """The trails that keep one shape. Fails if something sizeable that keeps none is there too."""
+    (trails, circles), rims, frames = _trails(seen), seen.rims, len(seen.times)
+    trails = stitch(trails, seen.frames, circles, rims.colours)
+    strengths = [float(np.median(rims.depths[rows] * rims.contrasts[rows])) for rows in trails]
+    lasting = [s for s, rows in zip(strengths, trails, strict=True) if len(rows) > frames / 10]
+    rigid, loose = [], [0, 0]  # sightings of what is not rigid: in one place, and travelling
+    for rows, strength in zip(trails, strengths, strict=True):
+        few = rows[:: len(rows) // 200 + 1]
+        shape, roughness = shape_of(
+            rims.take(few).points, Circles._make(part[few] for part in circles)
+        )
+        fits = [
+            fit_poses(shape, roughness, rims.take(part).points, circles.centres[part])
+            for part in np.array_split(rows, len(rows) // BATCH + 1)
+        ]
+        poses = Poses._make(map(np.concatenate, zip(*fits, strict=True)))
+        good = usable(poses)
+        crisp = roughness < CRISP * shape.girth and good.mean() > RIGID
+        if strength < WEAK * max(lasting, default=0) and good.sum() < frames * (
+            0.1 if crisp else 0.5
+        ):
+            continue
+        steps = np.sort(np.abs(np.diff(poses.centres)))
+        # Its few largest steps are left out: the digits of a clock hop, but do not travel.
+        span = np.abs(poses.centres - poses.centres[0]).max()
+        travels = min(steps[: len(steps) * 9 // 10].sum(), span) > 2 * shape.reach
+        true_to_shape = roughness < (RAGGED if shape.is_disc else 1.5 * CRISP) * shape.girth
+        is_rigid = good.mean() > RIGID and shape.reach >= SMALLEST and true_to_shape
+        if is_rigid and (travels or good.sum() > STAYS * frames or (crisp and shape.is_disc)):
+            colour = np.median(rims.colours[rows[good]], axis=0)
+            rigid.append(Sighted(seen.frames[rows], shape, colour, poses))
+        else:  # what changes in one place, as a caption or a clock does, is in nobody's way
+            loose[int(travels)] += len(rows)
+    if loose[1] > LOOSE * frames or (loose[0] and not rigid):
+        raise NoObjectsError(NOT_RIGID)
+    return rigid

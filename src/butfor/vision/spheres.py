@@ -1,0 +1,269 @@
+"""Balls of one size on a cloth. Knowing how large one must look at each place, it is found by its
+rim alone: in a cluster, half behind another, or under a cue."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from butfor.core.arrays import Flags, Floats, Image, Points, as_points, as_xy
+from butfor.vision.blobs import changed
+from butfor.vision.outlines import fit_circles
+from butfor.vision.rims import DIRECTIONS, NO_RIMS, RAYS, Rims, joined_rims, sample
+from butfor.vision.surface import Surface, like_cloth, shade_and_tint
+
+TOLERANCE = 22  # levels
+TINTED, BRIGHTER, DARKER = 21.0, 0.24, 0.62  # levels, and shares of the cloth's brightness
+EDGE = 20.0  # levels across a rim
+ON_RIM = 0.13  # radii
+STRETCH = 1.1
+ROUND_ENOUGH = 0.42  # the share of a rim that must be seen
+FREE = 0.15  # the share of it that may run on into something that is no ball
+UNCHANGED = 5.0  # levels by which a ball that has not moved may differ from how it looked
+SMALLEST = 3.0  # pixels of radius
+_RING = np.concatenate([0.35 * DIRECTIONS[::10], 0.72 * DIRECTIONS[1::4], DIRECTIONS[3::4]])
+_STEPS = np.linspace(0.4, 1.6, 25, dtype=np.float32)
+
+
+def foreign(pixels: Image, cloth: Image) -> Floats:
+    """How surely each pixel is something on the cloth, and not the cloth or a shadow: 0 to 1."""
+    return _foreign(*shade_and_tint(pixels, cloth))
+
+
+def _foreign(shade: Floats, tint: Floats) -> Floats:
+    lit = np.maximum((shade - 1) / BRIGHTER, (1 - shade) / DARKER)
+    return np.asarray(np.clip(2 * np.maximum(tint / TINTED, lit) - 1.2, 0, 1))
+
+
+class Cloth(NamedTuple):
+    surface: Surface
+    image: Image
+    """The picture without balls or players."""
+    radius: float
+    """Of a ball, in the plane."""
+
+
+def bare_cloth(background: Image, frames: list[Image], surface: Surface) -> Cloth | None:
+    """None if nothing round lies on the surface."""
+    inside = _inside(surface, background.shape, 0)
+    smooth = _smoothed(background, inside)
+    image = np.where(inside[..., None] > 0, smooth, background)
+    radius = _ball_radius([frames[0], frames[len(frames) // 2], frames[-1]], image, inside, surface)
+    if not radius:
+        return None
+    # What is neither cloth nor a ball, and never shows cloth, is part of the table: a pocket.
+    rows, columns = np.nonzero(changed(background, image, TOLERANCE))
+    stays = np.ones(len(rows), bool)
+    for frame in frames:
+        pixels, cloth = frame[rows, columns], image[rows, columns]
+        stays &= np.abs(pixels.astype(np.int16) - cloth).max(axis=1) > TOLERANCE / 2
+    fixture = np.zeros(inside.shape, np.uint8)
+    fixture[rows[stays], columns[stays]] = 1
+    finder = SphereFinder(Cloth(surface, image, radius))
+    resting = finder.rims(background, finder.change(background))
+    resting = resting.take(np.flatnonzero(~_table_parts(resting, Cloth(surface, image, radius))))
+    for seed, depth in zip(resting.seeds.tolist(), resting.depths.tolist(), strict=True):
+        cv2.circle(fixture, (round(seed.real), round(seed.imag)), round(1.25 * depth + 1), 0, cv2.FILLED)
+    image[fixture > 0] = background[fixture > 0]
+    return Cloth(surface, image, radius)
+
+
+def _table_parts(found: Rims, cloth: Cloth) -> Flags:
+    """Which roundish things are rather a pocket, its lining or a cushion's shadow: those that lie
+    where such things do, have no colour of their own, and are not round all round."""
+    size, pockets, at = cloth.surface.size, cloth.surface.pockets, cloth.surface.view.flat(found.seeds)
+    sites = pockets.real * size.real + 1j * pockets.imag * size.imag
+    room = np.min([at.real, at.imag, (size - at).real, (size - at).imag], axis=0) / cloth.radius
+    away = np.abs(at[:, None] - sites).min(axis=1, initial=np.inf) / cloth.radius
+    usual = sample(cloth.image, cloth.surface.corners.mean(keepdims=True)[None])[0, 0]
+    own = np.cross(usual, [1.0, 1.0, 1.0]) + 1e-6  # neither the cloth's colour nor grey
+    drab = np.abs(found.colours @ own) < TINTED / 2 * np.linalg.norm(own)
+    drab &= found.colours @ (usual - usual.mean()) > 0
+    whole = ((~np.isnan(found.lengths)).mean(axis=1) > 0.75) & (found.mottle <= FREE / 2)
+    drab &= (room < 2.2) | (away < 4) | ((room < 4) & (found.mottle > FREE / 3))
+    return np.asarray(~whole & ((room < 1.3) | (away < 2.8) | drab))
+
+
+def _inside(surface: Surface, shape: tuple[int, ...], margin: float) -> Image:
+    size = surface.size
+    plane = np.array([0, size.real, size, 1j * size.imag]) + margin * np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j])
+    outline = (as_xy(surface.view.shown(plane)) - 0.5).round().astype(np.int32)
+    return cv2.fillConvexPoly(np.zeros(shape[:2], np.uint8), outline, 255)
+
+
+def _smoothed(background: Image, inside: Image) -> Image:
+    """The cloth's colour at every place, whatever lies there."""
+    shrink = max(2, background.shape[1] // 256)
+    small, within = (np.ascontiguousarray(each[shrink // 2 :: shrink, shrink // 2 :: shrink]) for each in (background, inside))
+    smooth = np.broadcast_to(np.median(small[within > 0], axis=0), small.shape).astype("f4")
+    for width, strict in ((41, False), (15, True), (7, True)):
+        known = (within > 0) & (foreign(small, smooth) == 0 if strict else like_cloth(small, smooth))
+        known &= shade_and_tint(small, smooth)[0] > (0.8 if strict else 0.6)
+        weights = known[..., None].astype("f4") + np.float32(1e-3)
+        total = cv2.blur(np.where(known[..., None], small, smooth) * weights, (width, width))
+        smooth = total / cv2.blur(weights, (width, width))[..., None]
+    return cv2.resize(smooth.round().astype(np.uint8), background.shape[1::-1])
+
+
+def _ball_radius(frames: list[Image], cloth: Image, inside: Image, surface: Surface) -> float:
+    """The commonest size, in the plane, of the round things on the cloth."""
+    view, pocketed, sizes, weights = surface.view, len(surface.pockets) > 0, [], []
+    for frame in frames:
+        mask = _foreign_mask(frame, cloth, changed(frame, cloth, TOLERANCE) & inside)
+        for contour in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+            (x, y), reach = cv2.minEnclosingCircle(contour)
+            area = cv2.contourArea(cv2.convexHull(contour))
+            if reach < SMALLEST or area < 0.55 * np.pi * reach**2 or reach > min(mask.shape) / 10:
+                continue
+            centres, radii = np.array([complex(x, y)]), np.sqrt([area / np.pi]) + 0.5
+            at = view.flat(centres)[0]
+            if pocketed and min(at.real, at.imag, (surface.size - at).real, (surface.size - at).imag) < 2 * reach:
+                continue
+            for _ in range(2):
+                lengths, _ = _edges(frame, centres, radii)
+                centres, radii, support = fit_circles(centres[:, None] + lengths * DIRECTIONS)
+                if support[0] < 0.5:
+                    break
+            else:
+                sizes.append(float(radii[0] / view.zoom(at)))
+                weights.append(float(support[0] ** 2 * radii[0]))
+    if not sizes:
+        return 0.0
+    alike = np.abs(np.log(np.divide.outer(sizes, sizes))) < 0.15
+    usual = alike[(alike @ weights).argmax()]
+    return float(np.median(np.array(sizes)[usual])) if pocketed or usual @ np.array(weights) > 0.8 * sum(weights) else 0.0
+
+
+def _foreign_mask(frame: Image, cloth: Image, mask: Image) -> Image:
+    """``mask`` without shadows."""
+    where = np.flatnonzero(mask)
+    pixels, under = (image.reshape(-1, 3).take(where, axis=0) for image in (frame, cloth))
+    mask.ravel()[where[foreign(pixels, under) < 0.3]] = 0
+    return mask
+
+
+def _edges(frame: Image, centres: Points, radii: Floats) -> tuple[Floats, Floats]:
+    """(balls, RAYS) along each ray the sharpest edge near the radius, NaN if faint; and its
+    strength."""
+    lengths = radii[:, None].astype("f4") * _STEPS
+    rays = centres[:, None, None] + DIRECTIONS[:, None] * lengths[:, None]
+    pixels = sample(frame, rays.reshape(-1, len(_STEPS)))
+    slopes = cv2.transform(cv2.absdiff(pixels[:, 4:], pixels[:, :-4]), np.full((1, 3), 0.5))
+    slopes = np.sqrt(slopes, dtype=np.float32) * np.exp(-(((_STEPS[2:-2] - 1) / 0.55) ** 2))
+    peak, each = slopes[:, 1:-1].argmax(axis=1) + 1, np.arange(len(slopes))
+    before, top, after = (slopes[each, peak + step] for step in (-1, 0, 1))
+    between = ((after - before) / (2 * (2 * top - before - after) + 1e-3)).clip(-1, 1)
+    found = (_STEPS[2 + peak] + between * (_STEPS[1] - _STEPS[0])).reshape(-1, RAYS) * radii[:, None]
+    strength = top.reshape(-1, RAYS) ** 2
+    return np.where(strength > EDGE, found, np.nan), strength
+
+
+class SphereFinder:
+    """Takes frames in order, and looks afresh only where something has changed."""
+
+    stride = 1
+
+    def __init__(self, cloth: Cloth) -> None:
+        self._cloth, self._view = cloth, cloth.surface.view
+        self._inside = _inside(cloth.surface, cloth.image.shape, cloth.radius)
+        self._centred = _inside(cloth.surface, cloth.image.shape, -0.3 * cloth.radius)
+        self._tolerance = cv2.merge([np.where(self._inside, np.uint8(TOLERANCE), np.uint8(255))] * 3)
+        self._least = float(self._radii(cloth.surface.corners).min())
+        self._known, self._looks = NO_RIMS, np.zeros((0, len(_RING), 3), np.uint8)
+
+    def change(self, frame: Image) -> Image:
+        return changed(frame, self._cloth.image, self._tolerance)
+
+    def _radii(self, centres: Points) -> Floats:
+        return self._cloth.radius * self._view.zoom(self._view.flat(centres + 0.5 + 0.5j))
+
+    def _look(self, frame: Image, rims: Rims) -> Image:
+        if not len(rims.seeds):
+            return self._looks[:0]
+        return sample(frame, rims.seeds[:, None] + rims.depths[:, None] * _RING)
+
+    def rims(self, frame: Image, change: Image) -> Rims:
+        """``change`` is left with only what is neither a ball nor a shadow."""
+        differences = np.abs(self._look(frame, self._known) - self._looks.astype(np.int16)).max(axis=2)
+        still = np.flatnonzero((differences.mean(axis=1) < UNCHANGED) & (self._known.mottle <= FREE))
+        kept = self._known.take(still)
+        _erase(change, kept)
+        _foreign_mask(frame, self._cloth.image, change)
+        fresh = self._find(frame, change, kept)
+        _erase(change, fresh.take(np.flatnonzero(fresh.mottle <= FREE)))
+        self._known = joined_rims([kept, fresh])
+        self._looks = np.concatenate([self._looks[still], self._look(frame, fresh)])
+        return self._known
+
+    def _find(self, frame: Image, mask: Image, kept: Rims) -> Rims:
+        step = max(1, int(self._least / 2.2))
+        width = int(self._least) | 1
+        solid = cv2.blur(mask[::step, ::step], (-(-width // step) | 1,) * 2) > 120
+        found = cv2.findNonZero((solid & (self._centred[::step, ::step] > 0)).view(np.uint8))
+        if found is None:
+            return NO_RIMS
+        places = as_points(found.reshape(-1, 2)[:30_000]).astype(np.complex64) * step
+        radii = self._radii(places).astype("f4")
+        within, beyond = (places[:, None] + radii[:, None] * share * DIRECTIONS[::3] for share in (0.7, 1.3))
+        inner, outer = sample(frame, within), sample(frame, beyond)
+        edges = np.minimum(cv2.transform(cv2.absdiff(inner, outer), np.full((1, 3), 0.5)) / (3 * EDGE), 1)
+        filled, open_ = sample(mask, within, smooth=False) > 0, sample(mask, beyond, smooth=False) == 0
+        scores = (filled * edges * (0.6 + 0.4 * open_)).mean(axis=1)
+        picks: list[int] = []
+        while len(picks) < 40 and scores.max() > 0.3:
+            picks.append(int(scores.argmax()))
+            scores[np.abs(places - places[picks[-1]]) < 0.8 * radii] = 0
+        return self._measure(frame, places[picks], radii[picks], kept) if picks else NO_RIMS
+
+    def _measure(self, frame: Image, centres: Points, radii: Floats, kept: Rims) -> Rims:
+        expected = radii
+        for reach in (0.3, 0.15, 0.1):
+            lengths, _ = _edges(frame, centres, radii)
+            strays = np.nan_to_num(lengths / radii[:, None] - 1, nan=9)
+            weights = 1 / (1 + (strays / reach) ** 2) ** 2
+            pull = (weights * strays * DIRECTIONS).sum(axis=1)
+            total, skew = weights.sum(axis=1) + 1, (weights * DIRECTIONS**2).sum(axis=1)
+            move = 2 * radii * (total * pull - skew * pull.conj()) / (total**2 - np.abs(skew) ** 2)
+            centres, lengths = centres + move, lengths - (move[:, None] * DIRECTIONS.conj()).real
+            # A lens stretches what is near the picture's edge.
+            larger = (weights * np.nan_to_num(lengths - radii[:, None])).sum(axis=1) / (total + 8)
+            radii = np.clip(radii + larger, expected / STRETCH, expected * STRETCH)
+        rings = centres[:, None, None] + radii[:, None, None] * np.outer([0.35, 0.75, 1.35, 1.75], DIRECTIONS)
+        pixels, under = (sample(image, rings.reshape(-1, RAYS)).reshape(-1, 4, RAYS, 3) for image in (frame, self._cloth.image))
+        shade, tint = shade_and_tint(pixels, under)
+        middle, inner, near, far = _foreign(shade, tint).swapaxes(0, 1)
+        # What is only darker than the cloth may be a shadow, unless it is round all round.
+        coloured = ((tint > 1.3 * TINTED) | (shade > 1 + BRIGHTER))[:, :2].mean(axis=(1, 2))
+        on = np.abs(lengths - radii[:, None]) < np.maximum(ON_RIM * radii[:, None], 0.8)
+        worth = (on * (0.35 + 0.65 * np.maximum(inner, middle))).mean(axis=1)
+        # The best explain the picture first, and what lies within one is no evidence of another.
+        others, sizes, taken = list(kept.seeds), list(kept.depths), []
+        whole = list((~np.isnan(kept.lengths)).mean(axis=1) > ROUND_ENOUGH)
+        at, colours, looks = self._view.flat(centres), pixels[:, :2].mean(axis=(1, 2)), list(kept.colours)
+        for ball in np.argsort(-worth):
+            clear = (np.abs(rings[ball, 1, :, None] - np.array(others, complex)) > sizes).all(axis=1)
+            needed = ROUND_ENOUGH * (1.45 if coloured[ball] < 0.25 else 1) * (1 if clear.all() else 0.8)
+            alone = np.abs(self._view.flat(np.array([centres[ball], *others])) - at[ball])[1:] > 1.4 * self._cloth.radius
+            if not clear.all():  # the same ball again
+                alone &= (np.abs(centres[ball] - others) > 1.3 * radii[ball]) | (np.abs(colours[ball] - looks).max(axis=1) > 2 * TINTED)
+            if alone.all() and (on[ball] & clear).mean() > needed and (inner[ball] * clear).mean() > 0.3 * min(1, 4 - 4.5 * on[ball].mean()):
+                on[ball] &= clear
+                others.append(centres[ball])
+                sizes.append(radii[ball])
+                whole.append(on[ball].mean() > 1.3 * ROUND_ENOUGH)
+                looks.append(colours[ball])
+                taken.append(ball)
+        if not taken:
+            return NO_RIMS
+        beside = np.abs(rings[taken, 2, :, None] - np.array(others)) < 1.2 * np.array(sizes) * whole
+        attached = ((np.minimum(near, far)[taken] > 0.7) & ~beside.any(axis=2)).mean(axis=1)
+        contrasts = np.abs(pixels[taken, 1] - under[taken, 1].astype(np.int16)).max(axis=2).mean(axis=1)
+        lengths = np.where(on, lengths, np.nan)[taken]
+        return Rims(centres[taken].astype("c8"), lengths.astype("f4"), radii[taken].astype("f4"), colours[taken].astype("u1"), contrasts.astype("f4"), attached.astype("f4"))
+
+
+def _erase(mask: Image, balls: Rims) -> None:
+    for at, radius in zip(balls.seeds.tolist(), balls.depths.tolist(), strict=True):
+        cv2.circle(mask, (round(at.real), round(at.imag)), round(1.2 * radius + 1), 0, cv2.FILLED)

@@ -1,0 +1,175 @@
+"""A table top in a picture: its four corners, its true proportions, and its pockets."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from butfor.core.arrays import Flags, Floats, Image, Points, as_points, as_xy
+from butfor.core.shapes import signed_area
+from butfor.core.views import View
+from butfor.vision.floor import edge_strength
+from butfor.vision.outlines import crossings_of
+from butfor.vision.rims import sample
+
+WIDTH = 512  # pixels at which the surface is looked for
+SMOOTH = 12  # levels across three pixels
+LIT = (0.45, 1.7)  # the range of brightness of one cloth
+TINT = 0.17  # of its brightness: how far a cloth's colour strays
+LEAST_SHARE = 0.08  # of the picture
+FILLED = 0.7  # of its four sides
+SLANTED = 0.02  # of a side: a corner this far from a rectangle's is seen in perspective
+BILLIARDS = 1.93  # length over width of a pocketed table's cloth, cushions and all
+LENS = (1.0, 0.6)  # a usual focal length, in picture widths, and the spread of its logarithm
+UNIT_SQUARE = np.array([0, 1, 1 + 1j, 1j])
+
+
+class Surface(NamedTuple):
+    """In a frame's pixels, measured from its corner."""
+
+    corners: Points
+    """Top left, top right, bottom right, bottom left."""
+    aspect: float
+    pockets: Points
+    """Where they are on its edge, with its own sides as 1."""
+
+    @property
+    def size(self) -> complex:
+        """Of the plane, whose unit is about a pixel at the middle."""
+        view = _view(self.corners, complex(self.aspect, 1))
+        return complex(self.aspect, 1) * float(view.zoom(complex(self.aspect, 1) / 2))
+
+    @property
+    def view(self) -> View:
+        return _view(self.corners, self.size)
+
+    @property
+    def is_slanted(self) -> bool:
+        sides = np.roll(self.corners, -1) - self.corners
+        return bool(np.abs(np.cos(np.angle(sides / np.roll(sides, 1)))).max() > SLANTED)
+
+
+def _view(corners: Points, size: complex) -> View:
+    plane = as_xy(UNIT_SQUARE) * [size.real, size.imag]
+    return View(cv2.getPerspectiveTransform(plane.astype("f4"), as_xy(corners).astype("f4")))
+
+
+def shade_and_tint(image: Image, cloth: Image) -> tuple[Floats, Floats]:
+    """Each pixel's brightness as a share of the cloth's, and its distance in levels from that
+    shade of the cloth. A shadow changes only the first."""
+    image, cloth = image.astype("f4"), cloth.astype("f4") + np.float32(1)
+    shade = np.einsum("...c,...c", image, cloth) / np.einsum("...c,...c", cloth, cloth)
+    rest = image - shade[..., None] * cloth
+    return shade, np.sqrt(np.einsum("...c,...c", rest, rest))
+
+
+def like_cloth(image: Image, cloth: Image) -> Flags:
+    shade, tint = shade_and_tint(image, cloth)
+    level = np.linalg.norm(cloth.astype("f4"), axis=-1)
+    return np.asarray((shade > LIT[0]) & (shade < LIT[1]) & (tint < 6 + TINT * shade * level))
+
+
+def find_surface(image: Image, given: Points | None = None) -> Surface | None:
+    """The one plain, four-sided area that takes up much of the picture, unless its corners are
+    ``given``."""
+    shrink = max(1, round(image.shape[1] / WIDTH))
+    small = cv2.resize(image, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
+    if given is None:
+        found = _find_corners(small)
+        if found is None:
+            return None
+        given = _sharpened(image, found * shrink)
+    corners = _in_order(given)
+    pockets = _pockets(image, corners)
+    return Surface(corners, _aspect(corners, image.shape[1::-1], pockets), pockets)
+
+
+def _find_corners(image: Image) -> Points | None:
+    height, width = image.shape[:2]
+    soft = cv2.blur(image, (3, 3))
+    count, labels, stats, middles = cv2.connectedComponentsWithStats((edge_strength(soft) < SMOOTH).view(np.uint8), connectivity=4)
+    x, y, across, down, areas = stats[1:].T
+    framed = np.sum([x == 0, y == 0, x + across == width, y + down == height], axis=0)
+    worth = areas * (framed < 3) / (1 + framed)
+    if count < 2 or worth.max() < LEAST_SHARE / 3 * width * height:
+        return None
+    seed = labels == 1 + worth.argmax()
+    cloth = like_cloth(soft, np.median(soft[seed][::7], axis=0)).view(np.uint8)
+    # Over the shadow of a cushion, but not along a thread to something else of its colour.
+    cloth = cv2.morphologyEx(cloth, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
+    _, pieces = cv2.connectedComponents(cv2.morphologyEx(cloth, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)), connectivity=4)
+    own = pieces == np.bincount(pieces[seed]).argmax()
+    hull = as_points(cv2.convexHull(cv2.findNonZero(own.view(np.uint8)))[:, 0]) + 0.5 + 0.5j
+    corners = _four_sides(hull)
+    if corners is None or not FILLED < own.sum() / abs(signed_area(tuple(corners))) < 1.1:
+        return None
+    middles = (corners + np.roll(corners, 1)) / 2
+    room = np.min([middles.real, middles.imag, width - middles.real, height - middles.imag], axis=0)
+    return corners if room.min() > 1.5 and own.sum() > LEAST_SHARE * width * height else None
+
+
+def _four_sides(hull: Points) -> Points | None:
+    """Sides are taken away, those that add least area first."""
+    hull = as_points(cv2.approxPolyDP(as_xy(hull).astype("f4"), 0.7, True)[:, 0])
+    while len(hull) > 4:
+        ends = np.roll(hull, -1)
+        before, after = hull - np.roll(hull, 1), np.roll(hull, -2) - ends
+        with np.errstate(divide="ignore", invalid="ignore"):
+            reach = ((ends - hull) / after).imag / (before / after).imag
+            added = np.where(reach >= 0, np.abs(((ends - hull).conj() * before * reach).imag), np.inf)
+        if not np.isfinite(added[side := int(added.argmin())]):
+            return None
+        hull[side] += before[side] * reach[side]
+        hull = np.delete(hull, (side + 1) % len(hull))
+    return hull if len(hull) == 4 else None
+
+
+def _in_order(corners: Points) -> Points:
+    corners = corners[np.argsort(np.angle(corners - corners.mean()))]
+    return np.roll(corners, -int((corners + np.roll(corners, -1)).imag.argmin()))
+
+
+def _sharpened(image: Image, corners: Points) -> Points:
+    """The corners, once each side lies on the strongest edge near it."""
+    corners, steps, lines = _in_order(corners), np.arange(-6, 6.1, 0.5), []
+    for start, end in zip(corners, np.roll(corners, -1), strict=True):
+        outward = -1j * (end - start) / abs(end - start)
+        along = start + (end - start) * np.linspace(0.08, 0.92, 60)
+        pixels = sample(image, along[:, None] + outward * steps - 0.5 - 0.5j).astype("f4")
+        slopes = np.abs(pixels[:, 3:] - pixels[:, :-3]).sum(axis=2)
+        edge = along + outward * (steps[slopes.argmax(axis=1)] + 0.75)
+        lines.append(as_points(cv2.fitLine(as_xy(edge).astype("f4"), cv2.DIST_WELSCH, 1, 0.01, 0.001).reshape(2, 2)))
+    return crossings_of(*np.array(lines).T)
+
+
+def _pockets(image: Image, corners: Points) -> Points:
+    """A billiard table's six, if its cloth is notched there and whole elsewhere."""
+    side = 160
+    grid = (np.arange(side) + 0.5) / side
+    flat = sample(image, _view(corners, 1 + 1j).shown(grid + 1j * grid[:, None]) - 0.5 - 0.5j)
+    notched = ~like_cloth(flat, np.median(flat[::4, ::4], axis=(0, 1)))
+    at_corners = [np.rot90(notched, turn)[:7, :7].mean() > 0.15 for turn in range(4)]
+    strips = np.array([np.rot90(notched, turn)[1:5].mean(axis=0) for turn in range(4)])
+    middles = strips[:, side // 2 - 3 : side // 2 + 3].mean(axis=1) - np.median(strips, axis=1)
+    if sum(at_corners) < 3 or np.median(strips) > 0.4 or middles.max() < 0.15:
+        return np.zeros(0, complex)
+    level = middles[0] + middles[2] > middles[1] + middles[3]
+    return np.concatenate([UNIT_SQUARE, [0.5, 0.5 + 1j] if level else [0.5j, 1 + 0.5j]])
+
+
+def _aspect(corners: Points, size: tuple[int, ...], pockets: Points) -> float:
+    """Width over height. The focal length is the one that makes the corners right angles; a view
+    along the table leaves it open, and then it is a usual one."""
+    if len(pockets):
+        return BILLIARDS if pockets[-1].real == 0.5 else 1 / BILLIARDS
+    matrix = _view(corners - complex(*size) / 2, 1 + 1j).matrix
+    assert matrix is not None
+    spreads = np.linspace(-3, 3, 241)
+    focal = max(size) * LENS[0] * np.exp(LENS[1] * spreads)
+    across, down = (np.c_[np.outer(1 / focal, matrix[:2, axis]), np.full(len(focal), matrix[2, axis])] for axis in (0, 1))
+    lengths = np.linalg.norm(across, axis=1), np.linalg.norm(down, axis=1)
+    askew = (across * down).sum(axis=1) / math.prod(lengths)
+    return float((lengths[0] / lengths[1])[((askew / 0.01) ** 2 + spreads**2).argmin()])
