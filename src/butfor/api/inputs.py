@@ -5,152 +5,164 @@ from __future__ import annotations
 import math
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
 
-import numpy as np
-
-from butfor.causes.contacts import Oddity
-from butfor.causes.episode import OVERRUN, Ensemble, Episode
+from butfor.api.filming import between, corrected, shots_of
+from butfor.api.measures import objects_of
+from butfor.api.reading import Reading, Scale, Zones, as_options, columns_of, corners_of, span_of, zones_of
+from butfor.causes.episode import OVERRUN, Episode
 from butfor.causes.jitter import Jittered
-from butfor.causes.observation import observe
 from butfor.causes.timeline import Cast
 from butfor.core.answers import SeenObject
-from butfor.core.arrays import Image
-from butfor.core.colours import colour_name
 from butfor.core.errors import CannotTellError, InputError, NoObjectsError
-from butfor.core.events import Event, Timeline
-from butfor.core.things import Patch, Zone
+from butfor.core.events import Timeline
+from butfor.core.things import Zone
 from butfor.core.tracks import Tracks
+from butfor.core.units import Units
 from butfor.files.video_folders import SUFFIXES
 from butfor.physics.engine import simulate
 from butfor.physics.scene import Scene
-from butfor.twin.twin import Twin
+from butfor.twin.shots import Shot
+
+if TYPE_CHECKING:
+    from butfor.vision.watch import Watched
 
 Source = str | os.PathLike[str] | Scene | Tracks
-Zones = Mapping[str, Sequence[float]] | Iterable[Zone | str] | str | None
-Columns = Mapping[str, str] | Iterable[str] | str | None
 LOGS = (".json", ".jsonl", ".ndjson", ".srt", ".vtt", ".eaf")
 TABLES = (".csv", ".tsv", ".txt", ".tab", ".dat", ".mot")
+FILMED = ("start", "end", "scale", "corners", "capture_fps")
 
 
 class Clip:
     """A video, table of tracks, scene or log. Pass it to ``why`` and the others to read it once."""
 
-    episode: Episode | None = None
-    """None when the input cannot be followed."""
     problem: str | None = None
-    """Why it cannot be followed, or why no twin fits."""
+    """Why it cannot be followed."""
     log: Timeline | None = None
     """The events of a log."""
     is_everyday = False
-    """Whether it is a video with nothing to replay, and no zone says that it should have."""
+    """Whether it is a video with nothing to replay, and no option says that it should have."""
 
-    def __init__(
-        self,
-        source: Source,
-        zones: Zones = None,
-        fps: float | None = None,
-        *,
-        video: str | os.PathLike[str] | None = None,
-        columns: Columns = None,
-    ) -> None:
-        """``video`` picks one from a log of several, by its id or its file. ``columns`` maps start,
-        end, duration, text or video to a log's own headers."""
+    def __init__(self, source: Source, zones: Zones = None, fps: float | None = None, **reading: Unpack[Reading]) -> None:  # type: ignore[misc]
+        """The keywords are the command's options; docs/api.md lists them."""
+        if unknown := sorted(reading.keys() - Reading.__annotations__.keys()):
+            raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
         self.notes: list[str] = []
-        self.tracks: Tracks | None = None
-        self.ensemble: Ensemble | None = None
+        self.shots: list[Shot] = []
         self.method = "twin"
         self.video: Path | None = None
-        self.backdrop: Image | None = None
         self.name = "INPUT" if isinstance(source, Scene | Tracks) else Path(source).name
-        if fps is not None and not 0 < fps < math.inf:
-            raise InputError(f"fps must be above 0, not {fps}")
-        listed, named = _zones(zones), _columns(columns)
-        self.options = [
-            *(
-                f"--zone={z.name}={z.left:.10g},{z.top:.10g},{z.right:.10g},{z.bottom:.10g}"
-                for z in listed
-            ),
-            *(f"--column={role}={header}" for role, header in named.items()),
-            *([f"--fps={fps:.10g}"] if fps else []),
-            *([f"--video={Path(video).name}"] if video else []),
-        ]
-        """How the command would be told to read it so."""
+        self._zones, self._columns = zones_of(zones), columns_of(reading.get("columns"))
+        self._how = how = reading | {"zones": self._zones, "fps": fps, "columns": self._columns}
+        for name, rate in (("fps", fps), ("capture-fps", how.get("capture_fps"))):
+            if rate is not None and not 0 < rate < math.inf:
+                raise InputError(f"{name} must be above 0, not {rate}")
+        self._span = span_of(how.get("start"), how.get("end"))
+        self._scale = None if (scale := how.get("scale")) is None else Scale.of(scale)
+        self._frame_rate: float | None = None
         try:
-            self._read(source, listed, fps, os.fspath(video) if video else None, named)
+            self._read(source)
         except CannotTellError as error:
             self.problem = str(error)
-            self.is_everyday = isinstance(error, NoObjectsError) and not listed
-        if self.log and listed:
+            self.is_everyday = isinstance(error, NoObjectsError) and not (self._zones or self._given(*FILMED))
+        self.options = as_options(how)
+        """How the command would be told to read it so."""
+        video = how.get("video")
+        if self.log and self._zones:
             raise InputError(f"{source}: is an event log, which has no places for a zone")
+        if (self.log or self.method == "scene") and (option := self._given(*FILMED)):
+            raise InputError(f"{option} applies only to a video or to tracks")
+        if self.video is None and (option := self._given("corners", "capture_fps")):
+            raise InputError(f"{option} applies only to a video")
         if video and self.log and Path(video).is_file():
             self.video = Path(video)
-        elif video and Path(video).suffix.lower() in SUFFIXES:
-            self.notes.append(
-                f"there is no file {Path(video).name} here, so a report cannot show it"
-            )
-        if (video or columns) and not self.log:
-            raise InputError("video and columns apply only to an event log")
+        elif video and self.log and Path(video).suffix.lower() in SUFFIXES:
+            self.notes.append(f"there is no file {Path(video).name} here, so a report cannot show it")
+        if not self.log and (self._columns or (video and self.video != Path(video))):
+            raise InputError("video and columns apply only to an event log, or video to tracks")
 
-    def _read(
-        self,
-        source: Source,
-        zones: list[Zone],
-        fps: float | None,
-        video: str | None,
-        columns: dict[str, str],
-    ) -> None:
+    def _given(self, *names: str) -> str | None:
+        """The first of some options that is given."""
+        return next((name.replace("_", "-") for name in names if self._how.get(name) is not None), None)
+
+    def _read(self, source: Source) -> None:
         # Each reader's libraries load only when it is needed: they are a large share of a short
         # run.
-        path = None if isinstance(source, Scene | Tracks) else Path(source)
-        kind = path.suffix.lower() if path else ""
+        fps, video = self._how.get("fps"), self._how.get("video")
+        kind = "" if isinstance(source, Scene | Tracks) else Path(source).suffix.lower()
         if fps and kind not in TABLES and (kind not in LOGS[:3] or _is_scene(Path(str(source)))):
             raise InputError("fps applies only to a table; other inputs carry their own times")
         if isinstance(source, Scene):
-            self._simulate(source, zones)
+            self._simulate(source)
         elif isinstance(source, Tracks):
-            self._observe(source, None, zones)
-        elif kind == ".json" and not columns and _is_scene(Path(source)):
+            self._observe(source)
+        elif kind == ".json" and not self._columns and _is_scene(Path(source)):
             from butfor.physics.scene_file import read_scene
 
-            self._simulate(read_scene(Path(source)), zones)
-        elif kind in LOGS or (kind in TABLES and (columns or video)):
+            self._simulate(read_scene(Path(source)))
+        elif kind in LOGS or (kind in TABLES and self._columns):
             from butfor.files.logs import read_log
 
-            self.log = read_log(Path(source), video, fps, columns)
+            self.log = read_log(Path(source), video and os.fspath(video), fps, self._columns)
         elif kind in TABLES:
-            self._table(Path(source), zones, fps)
+            self._table(Path(source))
         else:
-            from butfor.vision.watch import open_video, watch
+            self.shots = shots_of(self._watch(Path(source)), self._zones, self.notes)
 
-            opened = open_video(Path(source))
-            self.video = opened.path
-            self._check(zones, opened.size)
-            tracks, picture = watch(opened)
-            self.backdrop = picture.backdrop.image
-            self._observe(tracks, picture, zones)
+    def _watch(self, path: Path) -> Iterator[Watched | CannotTellError]:
+        from butfor.vision.watch import open_video, watch
 
-    def _table(self, path: Path, zones: list[Zone], fps: float | None) -> None:
+        video, corners = open_video(path), self._how.get("corners")
+        self.video, self._frame_rate = video.path, video.rate
+        self._check(self._zones, video.size)
+        if video.seconds and self._span[0] >= video.seconds:
+            raise InputError(f"{path}: ends at {video.seconds:.2f} s, before start")
+        return watch(video.part(*self._span), None if corners is None else corners_of(corners, video.size))
+
+    def _table(self, path: Path) -> None:
         from butfor.files.tables import NoHeaderError
         from butfor.files.track_tables import read_tracks
 
+        fps, video = self._how.get("fps"), self._how.get("video")
         try:
             tracks, self.notes = read_tracks(path, fps)
         except NoHeaderError as as_tracks:
             from butfor.files.logs import read_log
 
             try:
-                self.log = read_log(path, None, fps)
+                self.log = read_log(path, video and os.fspath(video), fps)
             except NoHeaderError:
-                advice = (
-                    "an event log needs start and text, which --column start=A --column text=B "
-                    "can name"
-                )
+                advice = "an event log needs start and text, which --column start=A --column text=B can name"
                 raise InputError(f"{as_tracks}; {advice}") from None
         else:
-            self._observe(tracks, None, zones)
+            if video:
+                self.shots = shots_of(self._corrected(self._watch(Path(video)), tracks), self._zones, self.notes)
+            else:
+                self._observe(tracks)
+
+    def _corrected(self, watched: Iterable[Watched | CannotTellError], given: Tracks) -> Iterator[Watched | CannotTellError]:
+        for found in watched:
+            if isinstance(found, CannotTellError):
+                yield found
+            elif found[0].things:
+                units = self.units_of(found[0])
+                yield corrected(found[0], given, units.factor(1), units.seconds), found[1]
+
+    def _observe(self, tracks: Tracks) -> None:
+        if self._given("start", "end"):
+            tracks = between(tracks, *self._span)
+        self.shots = shots_of([(tracks, None)], self._zones, self.notes)
+
+    def units_of(self, tracks: Tracks) -> Units:
+        captured = self._how.get("capture_fps")
+        return Units(
+            self._scale and self._scale.per_unit(tracks.view, complex(*tracks.size or (0, 0)) / 2),
+            self._frame_rate / captured if captured and self._frame_rate else 1.0,
+        )
 
     def _check(self, zones: list[Zone], size: tuple[float, float]) -> None:
         for zone in zones:
@@ -167,50 +179,15 @@ class Clip:
                     f"{size[0]:g} wide and {size[1]:g} high"
                 )
 
-    def _simulate(self, scene: Scene, zones: list[Zone]) -> None:
-        self._check(zones, scene.size)
-        zones = list({zone.name: zone for zone in (*scene.zones, *zones)}.values())
+    def _simulate(self, scene: Scene) -> None:
+        self._check(self._zones, scene.size)
+        zones = list({zone.name: zone for zone in (*scene.zones, *self._zones)}.values())
         record = simulate(scene, scene.duration + OVERRUN)
-        self.method, self.ensemble = "scene", Jittered(scene)
-        self.episode = Episode(
-            Cast(scene.things, scene.fixed, zones, scene.rate), record, scene.duration
-        )
-        self.tracks = record.tracks(scene.things, scene.size).select(
+        episode = Episode(Cast(scene.things, scene.fixed, zones, scene.rate), record, scene.duration)
+        tracks = record.tracks(scene.things, scene.size).select(
             slice(round(scene.duration * scene.rate) + 1), list(range(len(scene.bodies)))
         )
-
-    def _observe(self, tracks: Tracks, patches: list[Patch] | None, zones: list[Zone]) -> None:
-        seen = observe(tracks, patches, zones)
-        self.tracks = seen.tracks
-        self.notes += seen.notes
-        oddities, record = seen.oddities, seen.record
-        try:
-            twin = Twin(seen)
-            self.ensemble = twin
-            oddities, record = twin.oddities, twin.record
-        except CannotTellError as error:
-            self.problem = str(error)
-        cast = Cast(seen.stage.things, seen.fixed, seen.zones, seen.rate)
-
-        def event(oddity: Oddity) -> Event:
-            time = float(np.interp(oddity.time, seen.clock, seen.record.times))
-            return Event(
-                0,
-                time,
-                time,
-                oddity.kind,
-                cast.name(oddity.body),
-                None,
-                (oddity.at.real, oddity.at.imag),
-                time,
-            )
-
-        self.episode = Episode(
-            cast,
-            record,
-            float(seen.record.times[-1]),
-            tuple(map(event, sorted(oddities, key=lambda o: o.time))),
-        )
+        self.method, self.shots = "scene", [Shot(episode, tracks, Jittered(scene))]
 
     def story(self) -> Timeline:
         """A log's events, or an everyday video's captions, which are made when first asked for."""
@@ -236,29 +213,7 @@ class Clip:
 
     @cached_property
     def objects(self) -> tuple[SeenObject, ...]:
-        tracks, found = self.tracks, []
-        for column, thing in enumerate(tracks.things if tracks else ()):
-            assert tracks is not None
-            ends = np.flatnonzero(~np.isnan(tracks.centres[:, column]))[[0, -1]]
-            first, last = (
-                (round(at.real, 2), round(at.imag, 2))
-                for at in tracks.centres[ends, column].tolist()
-            )
-            colour = colour_name(thing.colour) if thing.colour else None
-            since, until = tracks.times[ends].round(3).tolist()
-            found.append(
-                SeenObject(
-                    thing.name,
-                    thing.shape.noun,
-                    colour,
-                    round(thing.shape.reach, 2),
-                    first,
-                    last,
-                    since,
-                    until,
-                )
-            )
-        return tuple(found)
+        return tuple(seen for number, shot in enumerate(self.shots, 1) for seen in objects_of(shot, number, self.units_of(shot.tracks)))
 
 
 def _is_scene(path: Path) -> bool:
@@ -268,28 +223,3 @@ def _is_scene(path: Path) -> bool:
     text = read_text(path)
     keys = "text|sentences?|captions?|description|narration|event|action|label|activity|message"
     return '"butfor_scene"' in text or not re.search(rf'(?i)"(?:{keys})"\s*:', text)
-
-
-def _columns(columns: Columns) -> dict[str, str]:
-    if isinstance(columns, Mapping):
-        return dict(columns)
-    pairs = [
-        each.partition("=") for each in ([columns] if isinstance(columns, str) else columns or ())
-    ]
-    if not all(map(all, pairs)):
-        raise InputError("name a column as in start=Onset, or text=What happened")
-    return {role.strip().lower(): name for role, _, name in pairs}
-
-
-def _zones(zones: Zones) -> list[Zone]:
-    if isinstance(zones, Mapping):
-        return [Zone.of(name, corners) for name, corners in zones.items()]
-    listed = [
-        Zone.parse(z) if isinstance(z, str) else z
-        for z in ([zones] if isinstance(zones, str) else zones or ())
-    ]
-    names = [zone.name.casefold() for zone in listed]
-    for zone in listed:
-        if names.count(zone.name.casefold()) > 1:
-            raise InputError(f"two zones are named {zone.name!r}")
-    return listed

@@ -6,18 +6,24 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
-from butfor.api.inputs import Clip, Columns, Source, Zones
+from butfor.api.choosing import shot_for
+from butfor.api.inputs import Clip, Source
+from butfor.api.measures import track_rows
+from butfor.api.reading import Reading
 from butfor.api.reports import check_report, events_page, reported, setting_of, why_page
 from butfor.causes import explain
 from butfor.causes.branches import branch_of
+from butfor.causes.fallback import by_contacts, if_untouched
 from butfor.causes.replays import Replays, ReplayWorld
-from butfor.causes.targets import last_notable, parse_target
+from butfor.causes.targets import Target, last_notable, parse_target
+from butfor.causes.windows import around
 from butfor.causes.words import objects_listed
 from butfor.core.answers import Explanation, Happenings, Outcome, WhatIf
 from butfor.core.errors import CannotTellError, InputError
 from butfor.files.paths import Where, check_new
+from butfor.twin.shots import Shot
 
 if TYPE_CHECKING:
     from butfor.rankers.choice import Named
@@ -29,35 +35,51 @@ BY_WORDS = (None, "text", "words", "position", "previous-event")  # methods for 
 def events(
     source: Source | Clip,
     *,
-    zones: Zones = None,
-    fps: float | None = None,
-    video: Where | None = None,
-    columns: Columns = None,
     out: Where | None = None,
+    tracks: Where | None = None,
     report: Where | None = None,
+    **reading: Unpack[Reading],
 ) -> Happenings:
     """The objects in a video, table of tracks or scene, and what happens to them; or the events of
-    a log or an everyday video. ``out`` gets them as a log, in CSV, JSON or VTT, and ``report`` as a
-    page."""
+    a log or an everyday video. ``out`` gets them as a log, in CSV, JSON or VTT; ``tracks`` the
+    positions and velocities, in CSV; and ``report`` a page."""
     check_report(report)
     if out is not None:
         from butfor.files.logs import WRITTEN, write_log
 
         check_new(Path(out), WRITTEN)
-    read = partial(_clip, source, zones, fps, video, columns)
-    found, page = _events(read())
-    if out is not None and found.reason:
-        found = replace(found, notes=(f"{out} was not written",))
-    elif out is not None:
+    if tracks is not None:
+        check_new(Path(tracks), (".csv",))
+        if out is not None and Path(out).resolve() == Path(tracks).resolve():
+            raise InputError("out and tracks name the same file")
+    read = partial(_clip, source, reading)
+    found, page = _events(clip := read())
+    unwritten = [out] * bool(found.reason) + [tracks] * (not clip.shots)
+    found = replace(found, notes=(*found.notes, *(f"{file} was not written" for file in unwritten if file)))
+    if out is not None and not found.reason:
         write_log(Path(out), found.events, found.to_dict())
+    if tracks is not None and clip.shots:
+        from butfor.files.tables import write_table
+
+        write_table(Path(tracks), track_rows(clip.shots, [clip.units_of(s.tracks) for s in clip.shots]))
     return reported(found, report, page, lambda: _events(read())[1]())
 
 
 def _events(clip: Clip) -> tuple[Happenings, Callable[[], Page]]:
     if log := clip.story():
         found = Happenings(events=log, notes=tuple(clip.notes))
-    elif clip.episode:
-        found = Happenings(clip.objects, clip.episode.timeline, notes=tuple(clip.notes))
+    elif shots := clip.shots:
+        notes = [*clip.notes, *(note for shot in shots for note in shot.notes)]
+        units = clip.units_of(shots[0].tracks)
+        for fit in (clip.units_of(s.tracks).fit(s.ensemble.summary()) for s in shots if s.ensemble and units.metres):
+            notes += [f"things fall at {fit['gravity']['value']:.3g} m/s\u00b2"] if fit and fit.get("gravity") else []
+        found = Happenings(
+            clip.objects,
+            tuple(event for shot in shots for event in shot.episode.timeline),
+            notes=tuple(dict.fromkeys(notes)),
+            shots=tuple((round(shot.start, 3), round(shot.episode.end, 3)) for shot in shots),
+            length_unit=units.length,
+        )
     else:
         found = Happenings(reason=clip.problem)
     return found, partial(events_page, clip, found)
@@ -67,12 +89,9 @@ def why(
     source: Source | Clip,
     target: str | int | None = None,
     *,
-    zones: Zones = None,
-    fps: float | None = None,
     method: Named | None = None,
-    video: Where | None = None,
-    columns: Columns = None,
     report: Where | None = None,
+    **reading: Unpack[Reading],
 ) -> Explanation:
     """Why ``target`` happened, or why it did not.
 
@@ -85,13 +104,13 @@ def why(
     check_report(report)
 
     def asked() -> tuple[Explanation, Callable[[], Page]]:
-        clip = _clip(source, zones, fps, video, columns)
-        answer, world = _why(clip, target, method)
+        clip = _clip(source, reading)
+        answer, shot, world = _why(clip, target, method)
 
         def again(id: int) -> Explanation:
             return _why(clip, id, method or answer.method)[0]
 
-        return answer, partial(why_page, clip, answer, world, target, method, again)
+        return answer, partial(why_page, clip, shot, answer, world, target, method, again)
 
     answer, page = asked()
     return reported(answer, report, page, lambda: asked()[1]())
@@ -99,47 +118,52 @@ def why(
 
 def _why(
     clip: Clip, target: str | int | None, method: Named | None
-) -> tuple[Explanation, ReplayWorld | None]:
+) -> tuple[Explanation, Shot | None, ReplayWorld | None]:
     guesser = None
     if clip.log or (clip.is_everyday and method in BY_WORDS and clip.story()):
         from butfor.api.logs import explain_log
 
-        return explain_log(clip.story(), target, method, tuple(clip.notes), not clip.log), None
+        return explain_log(clip.story(), target, method, tuple(clip.notes), not clip.log), None, None
     if method not in (None, "twin", "scene"):
         from butfor.api.guesses import Guesser  # its libraries would slow every other question
 
         guesser = Guesser(method)
-    episode = clip.episode
     unknown = Outcome("" if target is None else str(target), None)
-    answer = Explanation(
-        guesser.name if guesser else clip.method,
-        "cannot-tell",
-        unknown,
-        clip.problem,
-        tested=False,
-        notes=_notes(clip),
-    )
-    if episode is None:
-        return answer, None
-    answer = replace(answer, events=episode.timeline)
+    name = guesser.name if guesser else clip.method
+    answer = Explanation(name, "cannot-tell", unknown, clip.problem, tested=False, notes=tuple(clip.notes))
+    shot = None
+    if not clip.shots:
+        return answer, shot, None
     try:
+        shot, chosen = shot_for(clip.shots, target)
+        episode = shot.episode
+        answer = replace(answer, events=episode.timeline, notes=(*chosen, *_notes(clip, shot)))
         asked = last_notable(episode) if target is None else parse_target(target, episode)
+        answer = replace(answer, target=explain.outcome_of(episode, asked), notes=answer.notes + _remarks(shot, asked, target is None))
+        if guesser:
+            return guesser.guess(clip, shot, answer), shot, None
+        if shot.ensemble is None:
+            answer = replace(answer, reason=shot.problem)
+            return by_contacts(episode, asked, answer) if method is None else answer, shot, None
+        world, notes = _world(shot, asked, answer.target)
     except CannotTellError as error:
-        return replace(answer, reason=clip.problem or str(error)), None
-    notes = answer.notes
-    if target is None:
-        notes += (
-            "this is the last notable event; choose another with --target, as listed by "
-            "`butfor events`",
-        )
-    if asked.zone and asked.zone.holds(episode.record.centres[0, asked.main]):
-        notes += (f"{episode.cast.name(asked.main)} is in {asked.zone.name} from the start",)
-    if guesser or clip.ensemble is None:
-        answer = replace(answer, target=explain.outcome_of(episode, asked), notes=notes)
-        return guesser.guess(clip, answer) if guesser else answer, None
-    world = ReplayWorld(Replays(episode, clip.ensemble), asked)
-    answer = explain.explain(world, asked)
-    return replace(answer, notes=notes + answer.notes), world
+        return replace(answer, reason=str(error)), shot, None
+    told = explain.explain(world, asked)
+    return replace(told, fit=clip.units_of(shot.tracks).fit(told.fit), notes=answer.notes + notes + told.notes), shot, world
+
+
+def _remarks(shot: Shot, asked: Target, by_default: bool) -> tuple[str, ...]:
+    cast, start = shot.episode.cast, shot.episode.record.centres[0, asked.main]
+    return (
+        *["this is the last notable event; choose another with --target, as listed by `butfor events`"] * by_default,
+        *(f"{cast.name(asked.main)} is in {zone.name} from the start" for zone in asked.zones if zone.holds(start)),
+    )
+
+
+def _world(shot: Shot, asked: Target | None, outcome: Outcome | None) -> tuple[ReplayWorld, tuple[str, ...]]:
+    assert shot.ensemble
+    episode, ensemble, notes = around(shot.episode, shot.ensemble, outcome.time if outcome else None)
+    return ReplayWorld(Replays(episode, ensemble), asked), notes
 
 
 def what_if(
@@ -147,9 +171,8 @@ def what_if(
     without: str | Iterable[str],
     target: str | int | None = None,
     *,
-    zones: Zones = None,
-    fps: float | None = None,
     out: Where | None = None,
+    **reading: Unpack[Reading],
 ) -> WhatIf:
     """What would have happened without some objects, and how likely ``target`` would have been.
 
@@ -163,60 +186,43 @@ def what_if(
     words = (without,) if isinstance(without, str) else tuple(map(str, without))
     if not words:
         raise InputError("name at least one object to take away")
-    clip = _clip(source, zones, fps)
+    clip = _clip(source, reading)
     if clip.log:
         raise InputError("an event log cannot be replayed; `butfor why` judges its causes")
-    episode = clip.episode
     unknown = None if target is None else Outcome(str(target), None)
-    answer = WhatIf(
-        clip.method, words, unknown, reason=clip.problem, notes=_notes(clip) + unwritten
-    )
-    if episode is None:
+    answer = WhatIf(clip.method, words, unknown, reason=clip.problem, notes=(*clip.notes, *unwritten))
+    if not clip.shots:
         return answer
-    gone = objects_listed(words, episode)
-    answer = replace(answer, without=tuple(episode.cast.name(body) for body in sorted(gone)))
     try:
+        shot, chosen = shot_for(clip.shots, target, words)
+        episode, notes = shot.episode, (*chosen, *_notes(clip, shot))
+        gone = objects_listed(words, episode)
+        answer = replace(answer, without=tuple(map(episode.cast.name, sorted(gone))), notes=notes + unwritten)
         asked = None if target is None else parse_target(target, episode)
+        answer = replace(answer, target=asked and explain.outcome_of(episode, asked))
+        if shot.ensemble is None:
+            return if_untouched(episode, gone, asked, replace(answer, reason=shot.problem))
+        world, cut = _world(shot, asked, answer.target)
     except CannotTellError as error:
         return replace(answer, reason=str(error))
-    if clip.ensemble is None:
-        return replace(answer, target=explain.outcome_of(episode, asked) if asked else None)
-    world = ReplayWorld(Replays(episode, clip.ensemble), asked)
     answer = explain.what_if(world, gone)
     if out is not None and not answer.reason and (branch := branch_of(world, gone)):
         from butfor.report.film import write_film
 
-        write_film(Path(out), setting_of(clip), branch)
+        write_film(Path(out), setting_of(clip, shot, world), branch)
         unwritten = ()
-    return replace(answer, notes=_notes(clip) + answer.notes + unwritten)
+    return replace(answer, fit=clip.units_of(shot.tracks).fit(answer.fit), notes=notes + cut + answer.notes + unwritten)
 
 
-def _clip(
-    source: Source | Clip,
-    zones: Zones,
-    fps: float | None,
-    video: Where | None = None,
-    columns: Columns = None,
-) -> Clip:
+def _clip(source: Source | Clip, reading: Reading) -> Clip:
     if not isinstance(source, Clip):
-        return Clip(source, zones, fps, video=video, columns=columns)
-    if zones or fps or video or columns:
-        raise InputError(
-            "give zones and fps to Clip(...), as also video and columns: they decide how the "
-            "input is read"
-        )
+        return Clip(source, **reading)
+    if given := [name for name, value in reading.items() if value is not None]:
+        raise InputError(f"give {given[0]} to Clip(...): it decides how the input is read")
     return source
 
 
-def _notes(clip: Clip) -> tuple[str, ...]:
-    oddities = clip.episode.oddities if clip.episode and clip.ensemble else ()
-    more = (
-        [f"{len(oddities) - 3} more changes have no contact to explain them"]
-        if len(oddities) > 3
-        else []
-    )
-    return (
-        *clip.notes,
-        *(f"at {oddity.start:.2f} s {oddity.text}" for oddity in oddities[:3]),
-        *more,
-    )
+def _notes(clip: Clip, shot: Shot) -> tuple[str, ...]:
+    oddities = shot.episode.oddities if shot.ensemble else ()
+    more = [f"{len(oddities) - 3} more changes have no contact to explain them"] * (len(oddities) > 3)
+    return (*clip.notes, *shot.notes, *(f"at {oddity.start:.2f} s {oddity.text}" for oddity in oddities[:3]), *more)

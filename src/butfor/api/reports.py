@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from butfor.core.replies import Answer
     from butfor.report.page import Page
     from butfor.report.stage import Setting, Stage
+    from butfor.twin.shots import Shot
 
 Shown = TypeVar("Shown", bound=Displays)
 WORDS_WIDEST, WORDS_RATE = 560, 10  # of the video beside captions or a log
@@ -43,10 +44,13 @@ def reported(
     return answer
 
 
-def setting_of(clip: Clip) -> Setting:
+def setting_of(clip: Clip, shot: Shot | None, world: ReplayWorld | None = None) -> Setting:
     from butfor.report.stage import Setting
 
-    return Setting(clip.episode, clip.tracks, clip.video, clip.backdrop)
+    if shot is None:
+        return Setting(video=clip.video)
+    backdrop = shot.picture.image if shot.picture else None
+    return Setting(world.episode if world else shot.episode, shot.tracks, clip.video, backdrop)
 
 
 def _command(words: Iterable[str], options: Iterable[str]) -> str:
@@ -55,15 +59,15 @@ def _command(words: Iterable[str], options: Iterable[str]) -> str:
     return shlex.join(["butfor", *words, *(word for part in parts for word in part)])
 
 
-def _page(clip: Clip, words: Iterable[str], events: Timeline, target: int | None) -> Page:
+def _page(clip: Clip, setting: Setting, words: Iterable[str], events: Timeline, target: int | None) -> Page:
     from butfor.report.page import Page
     from butfor.report.stage import Stage
 
     command, *options = words
     line = _command([command, clip.name], [*clip.options, *options])
     page = Page(clip.name, "", "", line, takes_zones=not clip.log)
-    if clip.episode or (clip.video and not events):
-        page.stage = Stage(setting_of(clip))
+    if setting.episode or (clip.video and (clip.shots or not events)):
+        page.stage = Stage(setting)
     elif clip.video:
         page.stage = _beside_words(clip.video, events, target)
     return page
@@ -83,13 +87,16 @@ def _beside_words(video: Path, events: Timeline, target: int | None) -> Stage:
 def events_page(clip: Clip, found: Happenings) -> Page:
     from butfor.report.wording import tell_events
 
-    page = _page(clip, ["events"], found.events, None)
+    # Of several shots in a video, the page shows all and draws on none.
+    shot = clip.shots[0] if len(clip.shots) == 1 or (clip.shots and not clip.video) else None
+    page = _page(clip, setting_of(clip, shot), ["events"], found.events, None)
     tell_events(page, found)
     return page
 
 
 def why_page(
     clip: Clip,
+    shot: Shot | None,
     answer: Explanation,
     world: ReplayWorld | None,
     target: object,
@@ -100,11 +107,11 @@ def why_page(
 
     options = [] if target is None else [f"--target={target}"]
     options += [f"--method={Path(answer.method).name}"] if method else []
-    page = _page(clip, ["why", *options], answer.events, answer.target.event)
+    page = _page(clip, setting_of(clip, shot, world), ["why", *options], answer.events, answer.target.event)
     tell_why(page, answer)
     if world and answer.verdict != "cannot-tell":
         show_replays(page, answer, world)
-    elif not clip.episode and (id := answer.target.event):
+    elif not shot and (id := answer.target.event):
         page.causes |= {n: guesses_of(again(n)) for n in range(max(1, id - NEARBY), id)}
     return page
 

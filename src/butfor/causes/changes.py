@@ -85,6 +85,6 @@ def changes_of(world: ReplayWorld, effect: Effect) -> tuple[list[Change], list[C
     gains.sort(key=lambda change: change.event.start)
     numbered = [
         replace(c, event=replace(c.event, id=id))
-        for id, c in enumerate(gains, episode.first_id + len(episode.timeline))
+        for id, c in enumerate(gains, max((e.id for e in episode.timeline), default=0) + 1)
     ]
     return [change for change in losses if change.probability > 0.5], numbered

@@ -112,7 +112,7 @@ def find_touches(stage: Stage) -> tuple[list[Touch], list[tuple[int, Kink]]]:
         matches = [(kink, _partners(stage, body, kink)) for kink in course.kinks]
         turns = [kink for kink, partners in matches if partners]
         for kink, partners in matches:
-            if (not partners and _notable(stage, body, kink, turns)) or _leaps(stage, body, kink):
+            if (not partners and _notable(stage, body, kink, turns)) or (_leaps(stage, body, kink) and not (partners and stage.blur)):
                 lone.append((body, kink))
             for other, time in partners:
                 pair = (other, body) if 0 <= other < body else (body, other)
@@ -182,7 +182,7 @@ def _partners(stage: Stage, body: int, kink: Kink) -> list[tuple[int, float]]:
     again = 0 < kink.time - previous.time < longest_gap(stage.frame) / 3
     found = []
     for other in stage.neighbours(
-        body, kink.time, 2 * margin + 2 * speed * (times[-1] - times[0]) + kink.miss
+        body, kink.time, 2 * margin + 2 * speed * (times[-1] - times[0] + stage.blur * stage.frame) + kink.miss
     ):
         gaps = stage.gaps(body, other, times)
         nearest = int(gaps.argmin())
@@ -190,7 +190,14 @@ def _partners(stage: Stage, body: int, kink: Kink) -> list[tuple[int, float]]:
         tangle = stage.courses[other].tangle_at(float(times[nearest])) if other >= 0 else None
         if other >= 0:
             allowed += TOUCHING * stage.things[other].shape.girth / 2
+            passing = np.diff(stage.courses[other].at(kink.time + stage.frame * np.array([-2, 0])))
+            allowed += stage.blur * float(np.abs(passing[0]))
             allowed += max(abs(tangle.before), abs(tangle.after)) * stage.frame / 2 if tangle else 0
+        if stage.blur and other >= 0:  # balls of one weight: each shows the other's knock
+            slack = 2 * stage.frame
+            both = [k for k in stage.courses[other].kinks if k.start < kink.end + slack and kink.start < k.end + slack]
+            hidden = max([kink.end - kink.start, *(k.end - k.start for k in both)]) - stage.frame
+            allowed = allowed + stage.blur * max([speed, *(abs(k.before) for k in both)]) * hidden if both else margin / 2
         if gaps[nearest] > allowed:
             continue
         if kink.simple:

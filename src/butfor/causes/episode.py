@@ -32,6 +32,8 @@ class Episode:
     first_id: int = 1
     camera: Callable[[float], View] | None = None
     """How a shaky camera has moved by each time."""
+    told: Timeline | None = None
+    """The timeline, if this is a part of a longer episode."""
 
     def steadied(self, pixel: complex, time: float) -> complex:
         """Where a pixel of the frame at ``time`` is in the first frame."""
@@ -43,6 +45,8 @@ class Episode:
 
     @cached_property
     def timeline(self) -> Timeline:
+        if self.told is not None:
+            return self.told
         return timeline_of(self.record, self.cast, self.end, self.oddities, self.first_id)
 
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from butfor.causes.clock import steady
-from butfor.causes.contacts import Oddity, Stage, Touch, find_touches, oddity_of
+from butfor.causes.contacts import RESTING, Oddity, Stage, Touch, find_touches, oddity_of
 from butfor.causes.courses import LOST_FROM, Course, courses_of
 from butfor.causes.pockets import drop, holes, pocket_near
 from butfor.causes.pushes import SLACK, Shove, find_shoves, is_slip
@@ -22,7 +23,9 @@ from butfor.core.things import Fixed, Patch, Thing, Zone
 from butfor.core.tracks import Tracks
 from butfor.physics.record import ANGLE, CENTRE, SPIN, VELOCITY, Contact, Push, Record, joined
 from butfor.physics.scene import stepping
-from butfor.vision.watch import Picture
+
+if TYPE_CHECKING:
+    from butfor.vision.watch import Picture
 
 FEWEST_MOMENTS = 4
 FLICKERING = 2  # comings and goings in mid-view, past one for every other object
@@ -75,11 +78,12 @@ def observe(tracks: Tracks, picture: Picture | None, zones: Sequence[Zone]) -> O
         tracks, size_error, remarks = with_contact_sizes(tracks)
         notes += remarks
     given = tracks
-    tracks, shown = steady(tracks)
+    rolling = picture is not None and picture.pockets is not None
+    # A broadcast's frames are uneven by parts of a frame, which the courses take for noise.
+    tracks, shown = (tracks, tracks.times) if rolling else steady(tracks)
     tracks = _followed(tracks, notes)
     stage, fixed, zones, gravity = set_stage(tracks, picture, [replace(z, view=tracks.view) for z in zones], notes)
     given, tracks = (each.select(slice(None), [each.things.index(thing) for thing in stage.things]) for each in (given, tracks))
-    rolling = picture is not None and picture.pockets is not None
     touches, lone = find_touches(stage)
     shoves = find_shoves(stage, tracks, touches, lone)
     shoved = {kink for shove in shoves for kink in shove.kinks}
@@ -93,6 +97,7 @@ def observe(tracks: Tracks, picture: Picture | None, zones: Sequence[Zone]) -> O
     if rolling:
         knocks = shoved | {kink for touch in touches for kink in touch.kinks.values()}
         lone = [(b, k) for b, k in lone if not is_slip(stage, b, k, [c for c in stage.courses[b].kinks if c in knocks])]
+        lone = [(b, k) for b, k in lone if np.abs(np.diff(stage.courses[b].at(np.array([k.start - 0.3, k.end + 0.3]))))[0] > stage.things[b].shape.girth]
     oddities = [oddity_of(stage, body, kink) for body, kink in lone] + _comings_and_goings(stage, tracks, rolling)
     if picture and not gravity:
         unnamed = [o for o in oddities if o.kind == "vanish" and not any(z.holds(np.array(o.at)) for z in zones)]
@@ -110,7 +115,7 @@ def observe(tracks: Tracks, picture: Picture | None, zones: Sequence[Zone]) -> O
 
     rate, substeps = _stepping(stage, bool(gravity), float(tracks.times[-1] - tracks.times[0]))
     clock = tracks.times[0] + np.arange(math.ceil((tracks.times[-1] - tracks.times[0]) * rate) + 1) / rate
-    states = np.stack([_states(*each, clock) for each in zip(stage.things, stage.courses, strict=True)], axis=1)
+    states = np.stack([_states(*each, clock, rolling) for each in zip(stage.things, stage.courses, strict=True)], axis=1)
     for body, pocket in potted.items():
         drop(states[:, body], int(np.searchsorted(clock, stage.courses[body].times[-1])), pocket, stage.things[body].shape.girth)
     record = Record(
@@ -170,6 +175,7 @@ def _comings_and_goings(stage: Stage, tracks: Tracks, closed: bool) -> list[Oddi
                 abs(time - tracks.times[end]) > (2 if closed else LOST_FROM) * stage.frame
                 and (closed or room > 1.5 * thing.shape.reach + 2 * stride)
                 and not by_hand
+                and not (closed and stride < RESTING * thing.shape.girth)  # a player hides it
             ):
                 late = stage.frame * (kind == "vanish")  # it was last seen a frame before it went
                 at += complex(course.pieces[end].velocity(time)) * late
@@ -177,8 +183,9 @@ def _comings_and_goings(stage: Stage, tracks: Tracks, closed: bool) -> list[Oddi
     return oddities
 
 
-def _states(thing: Thing, course: Course, clock: Floats) -> Floats:
-    """(steps, 6). An object goes on a little before and after it is seen, as it was going."""
+def _states(thing: Thing, course: Course, clock: Floats, closed: bool) -> Floats:
+    """(steps, 6). An object goes on a little before and after it is seen, as it was going; on a
+    ``closed`` table, one at rest stays."""
     centres, velocities = course.at(clock), np.zeros(len(clock), complex)
     for piece in course.pieces:  # through an unclear moment, the velocity is the one before it
         later = (
@@ -193,8 +200,9 @@ def _states(thing: Thing, course: Course, clock: Floats) -> Floats:
             velocities[(clock >= kink.time) & (clock <= kink.end)] = kink.after
     for end, beyond in ((0, clock < course.times[0]), (-1, clock > course.times[-1])):
         elapsed = clock[beyond] - course.times[end]
+        velocities[beyond & closed & (np.abs(velocities) < thing.shape.girth)] = 0
         moved = velocities[beyond] * elapsed
-        gone = (np.abs(moved) > 2 * thing.shape.reach) | (np.abs(elapsed) > 1.0)
+        gone = (np.abs(moved) > 2 * thing.shape.reach) | ((np.abs(elapsed) > 1.0) & ~(closed & (moved == 0)))
         centres[beyond] += np.where(gone, np.nan, moved)
     states = np.empty((len(clock), 6))
     states[:, ANGLE] = course.angle(clock)

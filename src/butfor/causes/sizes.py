@@ -24,6 +24,8 @@ def with_contact_sizes(tracks: Tracks) -> tuple[Tracks, float, list[str]]:
     """
     given = np.array([thing.shape.reach for thing in tracks.things])
     known = bool((given > 0).all())
+    if known and not all(thing.shape.is_disc for thing in tracks.things):
+        return tracks, 0.0, []
     radii = given if known else np.full(len(given), _rough_radius(tracks))
     meetings = _meetings(_resized(tracks, radii))
     if not meetings:

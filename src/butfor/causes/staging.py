@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,7 +20,9 @@ from butfor.core.errors import CannotTellError
 from butfor.core.limits import MAX_FIXED_PARTS
 from butfor.core.things import Fixed, Patch, Zone
 from butfor.core.tracks import Tracks
-from butfor.vision.watch import Picture
+
+if TYPE_CHECKING:
+    from butfor.vision.watch import Picture
 
 BLUR = 0.3  # radii
 

@@ -97,7 +97,7 @@ class Target:
 
 
 def last_notable(episode: Episode) -> Target:
-    events = notable(episode.timeline)
+    events = notable(episode.timeline, float(episode.record.times[0]))
     if not events:
         raise CannotTellError(
             "nothing hits anything or enters a zone, so there is no event to explain; name a "

@@ -164,14 +164,14 @@ def _contact_event(
     )
 
 
-def notable(timeline: Timeline) -> list[Event]:
+def notable(timeline: Timeline, start: float = 0.0) -> list[Event]:
     """Zone entries, and first contacts after a while apart."""
     parted: dict[tuple[str, ...], float] = {}
     found = []
     for event in timeline:
         fresh = event.start - parted.get(event.key, -np.inf) >= NOTABLE_AFTER
         if event.kind == "enter" or (
-            event.kind in ("collision", "slide") and fresh and event.start > 0
+            event.kind in ("collision", "slide") and fresh and event.start > start
         ):
             found.append(event)
         parted[event.key] = event.parted

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from butfor.core.events import LOGGED, Event, Timeline
+from butfor.core.events import LOGGED, PUSH, Event, Timeline
 
 SCHEMA = 1
 LONGEST_CHAIN = 9  # events shown in text
@@ -44,6 +44,9 @@ class SeenObject:
     last: tuple[float, float]
     first_time: float
     last_time: float
+    top_speed: float = 0.0
+    """In the answer's ``length_unit`` a second."""
+    shot: int = 1
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,9 @@ class Happenings(Displays):
     reason: str | None = None
     """Why nothing could be found."""
     notes: tuple[str, ...] = ()
+    shots: tuple[tuple[float, float], ...] = ()
+    """Each one's start and end."""
+    length_unit: str = "px"
 
     @property
     def verdict(self) -> str:
@@ -65,6 +71,8 @@ class Happenings(Displays):
             "schema": SCHEMA,
             "verdict": self.verdict,
             "reason": self.reason,
+            "shots": [{"start": start, "end": end} for start, end in self.shots],
+            "length_unit": self.length_unit,
             "objects": [
                 {**asdict(o), "first": list(o.first), "last": list(o.last)} for o in self.objects
             ],
@@ -75,16 +83,29 @@ class Happenings(Displays):
     def __str__(self) -> str:
         if self.reason:
             return f"Cannot tell: {self.reason}."
-        width = max((len(seen.name) for seen in self.objects), default=0)
-        lines = ["Objects"] if self.objects else []
-        for seen in self.objects:
+        if len(self.shots) < 2:
+            return self._listed(self.objects, self.events)
+        return "\n\n".join(
+            f"Shot {number}, from {start:.2f} to {end:.2f} s\n"
+            + self._listed(
+                [seen for seen in self.objects if seen.shot == number],
+                [event for event in self.events if start <= round(event.start, 3) <= end],
+            )
+            for number, (start, end) in enumerate(self.shots, 1)
+        )
+
+    def _listed(self, objects: Sequence[SeenObject], events: Sequence[Event]) -> str:
+        width = max((len(seen.name) for seen in objects), default=0)
+        lines = ["Objects"] if objects else []
+        for seen in objects:
             first, last = (
                 f"{x:g},{y:g}@{t:.2f}"
                 for (x, y), t in ((seen.first, seen.first_time), (seen.last, seen.last_time))
             )
             lines.append(f"  {seen.name:{width}}  from {first} to {last}")
-        lines.append("Events" if self.events else "No events.")
-        return "\n".join(lines + [f"{event.id:4}  {event}" for event in self.events])
+            lines[-1] += f", at up to {seen.top_speed:g} m/s" * (self.length_unit == "m" and seen.top_speed > 0)
+        lines.append("Events" if events else "No events.")
+        return "\n".join(lines + [f"{event.id:4}  {event}" for event in events])
 
 
 @dataclass(frozen=True)
@@ -171,7 +192,7 @@ class Explanation(Displays):
             )
         if self.causes and self.events[0].kind == LOGGED:
             return "\n".join(lines + self._judged())
-        if self.causes and not self.tested:
+        if self.verdict != "cannot-tell" and not self.tested:
             lines.append(f"This is a guess by {self.method}. Nothing was replayed to test it.")
         for cause in self.causes:
             lines += self._cause_lines(cause)
@@ -193,7 +214,7 @@ class Explanation(Displays):
 
     def _cause_lines(self, cause: Cause) -> list[str]:
         who, sure = (
-            capital(listed(cause.objects)) if cause.objects else "An earlier event",
+            self.name_of(cause),
             percent(cause.probability),
         )
         if not self.tested:
@@ -214,6 +235,14 @@ class Explanation(Displays):
             f"of {cause.runs} replays."
         )
         return lines + self._story(cause)
+
+    def _outside(self, cause: Cause) -> str:
+        """What a cause that is no object is called."""
+        push = next((e for e in self.events if e.id == cause.trigger and e.kind == PUSH), None)
+        return f"The push on {listed((push.main,))}" if push else "An earlier event"
+
+    def name_of(self, cause: Cause) -> str:
+        return capital(listed(cause.objects)) if cause.objects else self._outside(cause)
 
     def _story(self, cause: Cause) -> list[str]:
         lines, events = [], {event.id: event for event in self.events}

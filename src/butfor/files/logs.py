@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import html
 import json
 import re
@@ -21,7 +20,7 @@ from butfor.files.captions import READERS, Caption, timed
 from butfor.files.epic import read_segments
 from butfor.files.log_tables import flaw_of, read_log_records, read_log_table
 from butfor.files.paths import new_file
-from butfor.files.tables import NoHeaderError, as_text
+from butfor.files.tables import NoHeaderError, write_table
 from butfor.files.text import one_line, read_json, read_json_lines, read_text
 from butfor.files.video_folders import stems_of
 
@@ -155,13 +154,13 @@ def _elan(path: Path, columns: Mapping[str, str]) -> Iterator[Caption]:
 
 def write_log(path: Path, timeline: Timeline, whole: object) -> None:
     """A JSON file gets the ``whole`` answer. Each form is one that ``read_log`` takes."""
+    if path.suffix.lower() == ".csv":
+        rows = ((e.id, round(e.start, 3), round(e.end, 3), e.text) for e in timeline)
+        write_table(path, [("id", "start", "end", "text"), *rows])
+        return
     with new_file(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         if path.suffix.lower() == ".json":
             json.dump(whole, file, indent=2, ensure_ascii=False)
-        elif path.suffix.lower() == ".csv":
-            file.write("\ufeff")  # by which a spreadsheet knows UTF-8
-            rows = ((e.id, round(e.start, 3), round(e.end, 3), as_text(e.text)) for e in timeline)
-            csv.writer(file).writerows([("id", "start", "end", "text"), *rows])
         else:
             if timeline and timeline[0].start < 0:
                 raise InputError(f"{path}: VTT has no times before 0; write CSV or JSON")

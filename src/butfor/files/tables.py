@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -14,6 +14,7 @@ import numpy as np
 
 from butfor.core.arrays import Floats
 from butfor.core.errors import InputError
+from butfor.files.paths import new_file
 from butfor.files.text import read_text
 
 SEPARATORS = ",;\t| "
@@ -163,6 +164,12 @@ def _table(
     }
     headers = {role: header[at].strip().casefold() for role, at in found.items()} if header else {}
     return Table(path, columns, headers, [line for line, _ in body])
+
+
+def write_table(path: Path, rows: Iterable[Iterable[object]]) -> None:
+    """A CSV file for a spreadsheet, which knows UTF-8 by its mark."""
+    with new_file(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file).writerows((as_text(c) if isinstance(c, str) else c for c in row) for row in rows)
 
 
 def as_text(cell: str) -> str:

@@ -17,7 +17,7 @@ from butfor.core.shapes import Shape
 from butfor.core.things import Thing, numbered
 from butfor.core.times import parse_seconds
 from butfor.core.tracks import Tracks
-from butfor.files.tables import Table, read_table
+from butfor.files.tables import Table, from_text, read_table
 
 USUAL_FPS = 30.0
 FARTHEST = 1e12
@@ -82,7 +82,11 @@ ROLES = {
     "radius": ("radius", "r", "radiuspx"),
     "diameter": ("diameter", "size"),
     "colour": ("colour", "color"),
+    "shape": ("shape",),
+    "angle": ("angle",),
+    "handled": ("handled",),
 }
+SIDES = {"cube": 4, "square": 4, "triangle": 3}
 MOT = ["frame", "id", "left", "top", "width", "height"]
 _WANTED = "the columns time (or frame), id, x and y, or MOT text"
 
@@ -92,7 +96,7 @@ def read_tracks(path: Path, fps: float | None = None) -> tuple[Tracks, list[str]
     table = read_table(path, ROLES, _complete, _WANTED, _mot_columns)
     times, notes = _times(table, fps)
     centres, radii = _discs(table)
-    labels = [re.sub(r"^(-?\d+)[.,]0+$", r"\1", _printable(cell)) for cell in table.columns["id"]]
+    labels = [re.sub(r"^(-?\d+)[.,]0+$", r"\1", _printable(from_text(cell))) for cell in table.columns["id"]]
     rows = np.flatnonzero(~np.isnan(centres))
     if not len(rows):
         raise InputError(f"{path}: no row has a position")
@@ -134,7 +138,8 @@ def read_tracks(path: Path, fps: float | None = None) -> tuple[Tracks, list[str]
             if numeric
             else names[index]
         )
-        things.append((name, Shape.disc(radius), colour))
+        sides = SIDES.get(table.columns["shape"][rows[firsts[index]]].strip().lower()) if {"shape", "angle"} <= table.columns.keys() else None
+        things.append((name, Shape.regular(sides, radius) if sides and radius else Shape.disc(radius), colour))
     distinct = numbered([name for name, _, _ in things])
     named = tuple(
         Thing(name, shape, colour)
@@ -143,7 +148,13 @@ def read_tracks(path: Path, fps: float | None = None) -> tuple[Tracks, list[str]
     if moments[0] > 1e6:  # a wall clock
         moments = moments - moments[0]
     rounded = bool((2 * centres[rows] == (2 * centres[rows]).round()).all())
-    return replace(Tracks.of(named, moments, grid[:, order]), pixel=float(rounded)), notes
+    tracks = replace(Tracks.of(named, moments, grid[:, order]), pixel=float(rounded))
+    angles, handled = np.zeros((2, *grid.shape))
+    if {"shape", "angle"} <= table.columns.keys():
+        angles[moment, column] = np.nan_to_num(table.numbers("angle")[rows]) * (1 if "rad" in table.headers["angle"] else np.pi / 180)
+    if "handled" in table.columns:
+        handled[moment, column] = np.nan_to_num(table.numbers("handled")[rows])
+    return replace(tracks, angles=angles[:, order], handled=handled[:, order] > 0), notes
 
 
 def _printable(cell: str) -> str:

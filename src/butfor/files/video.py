@@ -53,6 +53,7 @@ class Video:
             codec = stream.codec_context
             within(codec.width * codec.height, MAX_FRAME_PIXELS, "pixels a frame", path)
             self.seconds = (container.duration or 0) / av.time_base
+            self.rate = float(stream.average_rate or stream.guessed_rate or 25)
             self.expected_frames = stream.frames or int(self.seconds * (stream.average_rate or 0))
             within(self.expected_frames, MAX_FRAMES, "frames", path)
             first = next(container.decode(stream), None)
@@ -70,7 +71,7 @@ class Video:
         """The frames from one time to another. They keep their times."""
         part = copy.copy(self)
         part._span = max(start, self._span[0]), min(end, self._span[1])
-        share = (min(end, self.seconds) - start) / self.seconds if self.seconds else 1
+        share = (min(end, self.seconds) - max(start, 0)) / self.seconds if self.seconds else 1
         part.expected_frames = frames or round(self.expected_frames * share)
         return part
 

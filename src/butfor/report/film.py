@@ -14,7 +14,7 @@ from butfor.causes.branches import Branch
 from butfor.core.arrays import Floats, Image, Points, as_points
 from butfor.files.video import write_video
 from butfor.physics.drawing import SHIFT, fixed_point
-from butfor.report.stage import RATE, WIDEST, Setting, Stage
+from butfor.report.stage import RATE, WIDEST, Setting, Stage, placing
 
 GIF_WIDEST, GIF_RATE = 400, 15
 LINGER = 0.4  # seconds shown after an outcome that comes past the clip's end
@@ -71,8 +71,7 @@ def _placed(stage: Stage, ground: Image, poses: Floats) -> Image:
             continue
         left, top = max(int(x) - half, 0), max(int(y) - half, 0)
         patch = picture[top : int(y) + half + 1, left : int(x) + half + 1]
-        turn = cv2.getRotationMatrix2D((half - 0.5, half - 0.5), -np.degrees(angle), 1)
-        turn[:, 2] += x - half - left, y - half - top
+        turn = placing(sprite, x - left, y - top, angle)
         if patch.size:
             colours = cv2.warpAffine(
                 sprite[..., :3], turn, patch.shape[1::-1], borderMode=cv2.BORDER_REPLICATE

@@ -182,7 +182,7 @@ def _branch(stage: Stage, branch: Branch, times: Floats, seen: Floats) -> dict[s
     poses = stage.poses(branch.typical.record, times)
     moved = ~np.isclose(poses, seen, atol=0.05, equal_nan=True).all((0, 2))
     return {
-        "without": sorted(branch.without),
+        "without": sorted(body for body in branch.without if body < len(stage.things)),
         "paths": {int(body): _listed(poses[:, body]) for body in np.flatnonzero(moved)},
         "spread": list(map(_listed, stage.spread(branch, times[::THINNED]))),
         "lost": [change.event.id for change in branch.lost],

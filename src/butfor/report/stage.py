@@ -16,6 +16,7 @@ from butfor.core.arrays import Floats, Image, Points, as_points, as_xy
 from butfor.core.colours import PALETTE
 from butfor.core.things import Thing, Zone
 from butfor.core.tracks import Tracks
+from butfor.core.views import SQUARE_ON
 from butfor.files.video import Video
 from butfor.physics.drawing import FLOOR, SHIFT, fixed_point, outline_of
 from butfor.physics.record import ANGLE, Record
@@ -23,6 +24,7 @@ from butfor.physics.record import ANGLE, Record
 WIDEST = 800  # pixels of a panel's longer side
 RATE = 30  # moments a second, at most
 MOST_MOMENTS = 1800
+_BACKWARD = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 MARGIN = 0.04  # of the view, around tracks that state no size
 
 
@@ -50,7 +52,8 @@ class Stage:
         self.episode = episode = setting.episode
         self.tracks = setting.tracks
         self.things: Sequence[Thing] = episode.cast.things if episode else ()
-        self.zones: Sequence[Zone] = episode.cast.zones if episode else ()
+        self.zones: Sequence[Zone] = [z for z in episode.cast.zones if not z.swallows] if episode else ()
+        self.view = episode.cast.view if episode else SQUARE_ON
         self.video = Video(setting.video) if setting.video else None
         self.origin, (across, down) = _view(setting, self.video)
         self.scale = min(widest / max(across, down), 1 if self.video else math.inf)
@@ -58,13 +61,16 @@ class Stage:
         if self.video:
             self.video.shrink(width * height)
             every = self.video.timing()[0]
+            if episode:
+                span = float(episode.record.times[0]) - 1e-3, episode.end + 1e-3
             every = every[(every >= min(span[0], every[-1])) & (every <= max(span[1], every[0]))]
         else:
             assert episode
             every = episode.record.times[episode.record.times <= episode.end]
         most = min(MOST_MOMENTS, max(2, round((every[-1] - every[0]) * rate * 1.1)))
         self.times = every[:: -(-len(every) // most)]
-        self.outlines = [outline_of(thing.shape, self.scale) for thing in self.things]
+        zooms = np.nanmedian(self.view.zoom(np.nan_to_num(episode.record.centres[::20])), 0) if episode else []
+        self.outlines = [outline_of(thing.shape, self.scale * zoom) for thing, zoom in zip(self.things, zooms, strict=True)]
         self.sprites = list(map(_painted, self.things, self.outlines))
         self.background = np.full((height, width, 3), FLOOR, np.uint8)
         if setting.backdrop is not None:
@@ -87,14 +93,14 @@ class Stage:
         low, share = steps.astype(int), (steps % 1)[:, None, None]
         before, after = record.states[low], record.states[(low + 1).clip(max=len(record.times) - 1)]
         states = before + np.nan_to_num(after - before) * share
-        places = (states[..., 1:3] - as_xy(self.origin)) * self.scale
+        places = as_xy(self.view.shown(as_points(states[..., 1:3])) - self.origin) * self.scale
         if self.video and self.tracks:
             # A record has a resting object from the start, even where the clip opens blank.
             firsts = np.isnan(self.tracks.centres).argmin(0)
-            spots = self.tracks.centres[firsts, np.arange(len(firsts))] * self.scale
+            spots = self.view.shown(self.tracks.centres[firsts, np.arange(len(firsts))]) * self.scale
             early = times[:, None] < self.tracks.times[firsts] - 1e-6
             places[early & (abs(as_points(places) - spots) < 2)] = np.nan
-        return np.dstack([places, states[..., ANGLE] * (self.video is None)])
+        return np.dstack([places, states[..., ANGLE] * [not (self.video and t.shape.is_disc) for t in self.things]])
 
     def spread(self, branch: Branch, times: Floats) -> Iterator[Floats]:
         """(times, 2) the path of each thing in each replay, from when it leaves its record."""
@@ -118,17 +124,17 @@ class Stage:
     def frames(self) -> Iterator[Image]:
         """The video at ``times``. On the way, each object is cut out where it stands most alone."""
         assert self.video
-        centres: Points = np.zeros((len(self.times), 0), complex)
-        best = []
+        poses, best = np.zeros((len(self.times), 0, 3)), []
         if self.episode:
-            centres = as_points(self.poses(self.episode.record, self.times)[..., :2])
-            best = [self._clearest(centres, body) for body in range(len(self.things))]
+            poses = self.poses(self.episode.record, self.times)
+            best = [self._clearest(as_points(poses[..., :2]), body) for body in range(len(self.things))]
         for at, frame in enumerate(map(self._fitted, self.video.sampled(self.times))):
+            if self.episode and self.episode.camera:
+                shake = self.episode.camera(float(self.times[at])).scaled(self.scale, self.scale).matrix
+                frame = cv2.warpPerspective(frame, shake, self.size, None, _BACKWARD, cv2.BORDER_REPLICATE)
             for body in (body for body, moment in enumerate(best) if moment == at):
-                sprite, centre = self.sprites[body], centres[at, body] - 0.5 - 0.5j
-                sprite[..., :3] = cv2.getRectSubPix(
-                    frame, sprite.shape[:2], (centre.real, centre.imag)
-                )
+                sprite, (x, y, angle) = self.sprites[body], poses[at, body].tolist()
+                sprite[..., :3] = cv2.warpAffine(frame, placing(sprite, x, y, angle), sprite.shape[:2], None, _BACKWARD, cv2.BORDER_REPLICATE)
             yield frame
 
     def _clearest(self, centres: Points, body: int) -> int | None:
@@ -146,6 +152,14 @@ class Stage:
             )
             worth[unseen > 0.5] = -np.inf
         return int(worth.argmax()) if np.isfinite(worth.max()) else None
+
+
+def placing(sprite: Image, x: float, y: float, angle: float) -> Floats:
+    """(2, 3), from a sprite's pixels to a panel's."""
+    half = len(sprite) // 2
+    turn = cv2.getRotationMatrix2D((half - 0.5, half - 0.5), -np.degrees(angle), 1)
+    turn[:, 2] += x - half, y - half
+    return np.asarray(turn, float)
 
 
 def _even(length: float) -> int:

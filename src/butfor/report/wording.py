@@ -10,7 +10,7 @@ from butfor.causes.branches import Branch, branch_of
 from butfor.causes.episode import OVERRUN
 from butfor.causes.replays import ReplayWorld
 from butfor.core.answers import Cause, Explanation, Happenings, capital, listed, percent
-from butfor.core.events import LOGGED, logged
+from butfor.core.events import LOGGED, PUSH, logged
 from butfor.core.replies import Answer
 from butfor.report.page import Choice, Page
 
@@ -24,7 +24,8 @@ _TESTED = (
 METHODS = {
     "twin": [
         "The objects were tracked, and a twin of the scene was fitted to their motion. It assumes "
-        "rigid discs on a flat surface, seen from above, with nothing out of view pushing them.",
+        "rigid bodies that move in one plane, with nothing out of view pushing them. A push that "
+        "is seen is made again in each replay, if its object is still there.",
         _TESTED,
     ],
     "scene": ["The scene file was simulated, from starts that differ by a slight nudge.", _TESTED],
@@ -32,6 +33,8 @@ METHODS = {
 _FITTED = {
     "bounce": "Bounce between objects",
     "wall_bounce": "Bounce off walls",
+    "friction": "Friction",
+    "gravity": "Gravity",
     "drag": "Drag",
     "braking": "Braking",
 }
@@ -66,7 +69,8 @@ def tell_why(page: Page, answer: Explanation) -> None:
         page.sureness = " ".join([*said, sure]).strip() or "Tested by replay."
     elif answer.tested:
         alike = [c for c in answer.causes if c.relation == first.relation]
-        who = listed(tuple(dict.fromkeys(name for cause in alike for name in cause.objects)))
+        named = tuple(dict.fromkeys(name for cause in alike for name in cause.objects))
+        who = listed(named) if named else answer.name_of(first)
         page.headline = f"{capital(who)} {first.relation} {asked}."
         low, high = percent(alike[-1].probability), percent(first.probability)
         page.sureness = f"{high if low == high else f'{low} to {high}'} sure, tested by replay."
@@ -104,17 +108,24 @@ def show_replays(page: Page, answer: Explanation, world: ReplayWorld) -> None:
     """A branch for each cause and each cleared object, and then for the others, which may be the
     causes of other events."""
     names = [thing.name for thing in world.episode.cast.things]
-    wanted = [cause.objects for cause in answer.causes] + [(n,) for n in (*answer.cleared, *names)]
+    pushes = [event.id for event in world.episode.timeline if event.kind == PUSH]
+
+    def removed(cause: Cause) -> tuple[str, ...]:
+        return cause.objects or (world.episode.cast.name(len(names) + pushes.index(cause.trigger or 0)),)
+
+    indices = {name: body for body, name in enumerate(names)}
+    indices |= {removed(c)[0]: len(names) + pushes.index(c.trigger or 0) for c in answer.causes if not c.objects}
+    wanted = [*map(removed, answer.causes), *((name,) for name in (*answer.cleared, *names))]
     wanted, places = list(dict.fromkeys(wanted)), dict[tuple[str, ...], int]()
     if len(wanted) > MOST_BRANCHES:
         page.notes = (*page.notes, f"only the first {MOST_BRANCHES} removals can be watched here")
     for objects in wanted[:MOST_BRANCHES]:
-        if branch := branch_of(world, frozenset(map(names.index, objects))):
+        if branch := branch_of(world, frozenset(indices[name] for name in objects)):
             places[objects] = len(page.branches)
             page.branches.append((branch, f"Without {listed(objects)}", _ending(branch, answer)))
     page.groups = {
         heading: [
-            Choice(capital(listed(c.objects)), _evidence(c), places.get(c.objects), None, c.chain)
+            Choice(answer.name_of(c), _evidence(c), places.get(removed(c)), None, c.chain)
             for c in answer.causes
             if (c.seconds is None) == (heading == "Causes")
         ]
@@ -165,7 +176,8 @@ def _fit(fit: Mapping[str, Any]) -> dict[str, str]:
     }
     found = {name: f"{held[key]:.1%}" for key, name in misses.items() if held.get(key) is not None}
     found |= {"Collisions measured": str(fit["collisions_measured"])} if fit else {}
-    found |= {name: cell(fit[key]) for key, name in _FITTED.items() if fit.get(key)}
+    units = {key: f"{fit.get('length_unit')}/s\u00b2" for key in ("gravity", "braking")} | {"drag": "/s"}
+    found |= {name: f"{cell(fit[key])} {units.get(key, '')}".strip() for key, name in _FITTED.items() if fit.get(key)}
     return found | {
         f"Relative mass of {name}": cell(m) for name, m in fit.get("masses", {}).items()
     }

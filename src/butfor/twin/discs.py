@@ -55,6 +55,7 @@ class Discs:
         self._bounce_miss = float(np.median([abs(miss) for miss, _ in misses])) if misses else None
         if (
             len(misses) > 3
+            and not seen.rolling  # spin makes each knock its own, and the ensemble wide
             and np.median([abs(miss) - spread for miss, spread in misses]) > WORST_BOUNCE
         ):
             raise CannotTellError(
@@ -134,7 +135,7 @@ class Discs:
             },
             "bounce": from_log(*self._bounces.predict(objects)),
             "wall_bounce": from_log(*self._bounces.predict((objects + walls) / 2))
-            if walls.any()
+            if any(touch.other < 0 for touch in self._seen.touches)
             else None,
             "drag": estimate(self._paths.slowing.drag, drag),
             "braking": estimate(self._paths.slowing.braking, braking),

@@ -16,6 +16,7 @@ from butfor.twin.legs import Leg, Samples, fit_free_motion, held_out_misses, spl
 
 WORST_DRIFT = 0.15  # of the distance predicted, on motion held out from the fit
 HARMLESS_DRIFT = 0.3  # radii
+SPUN = 1.5  # and more for a ball, whose spin is not seen
 UNCHECKED = 0.01  # the drift assumed when no leg is long enough to check
 BENT = 0.6  # radii by which a track may stray from its leg before it is no free motion
 BIAS = 0.006  # radii; shadows and floors shift a track by amounts that no averaging removes
@@ -47,7 +48,7 @@ class Paths:
         usual = order[np.searchsorted(distances[order].cumsum(), distances.sum() / 2)]
         self.drift = float(shares[usual]) if distances.any() else None
         """The held-out miss as a share of the distance: the median over the distance covered."""
-        if shares[usual] > WORST_DRIFT and misses[usual] > HARMLESS_DRIFT * radii[usual]:
+        if shares[usual] > WORST_DRIFT and misses[usual] > (HARMLESS_DRIFT + SPUN * seen.rolling) * radii[usual]:
             raise CannotTellError(
                 "the objects do not move like discs on a flat surface seen from above: on motion "
                 f"held out from the fit, a twin misses by {shares[usual]:.0%} of the distance; "
@@ -61,7 +62,7 @@ class Paths:
         self.bends = []
         for body, leg, own, radius in zip(bodies, self._legs, samples, radii, strict=True):
             away = strays(leg, own)
-            if np.count_nonzero(away > BENT * radius) > max(2, len(away) / 20):
+            if np.count_nonzero(away > (BENT + SPUN / 2 * seen.rolling) * radius) > max(2, len(away) / 20):
                 quarter = len(away) // 4
                 worst = quarter + int(away[quarter : len(away) - quarter].argmax())
                 self.bends.append(

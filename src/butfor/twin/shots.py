@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,7 +15,9 @@ from butfor.core.errors import CannotTellError
 from butfor.core.events import Event
 from butfor.core.tracks import Tracks
 from butfor.twin.twin import Twin
-from butfor.vision.watch import Picture
+
+if TYPE_CHECKING:
+    from butfor.vision.watch import Picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,10 @@ class Shot:
     """Why no twin fits."""
     picture: Picture | None = None
     notes: tuple[str, ...] = ()
+
+    @property
+    def start(self) -> float:
+        return float(self.episode.record.times[0])
 
 
 def shot_of(seen: Observation, picture: Picture | None = None, first_id: int = 1) -> Shot:
@@ -42,5 +49,5 @@ def shot_of(seen: Observation, picture: Picture | None = None, first_id: int = 1
         return Event(0, time, time, oddity.kind, cast.name(oddity.body), None, (at.real, at.imag), time)
 
     unexplained = tuple(map(event, sorted(oddities, key=lambda oddity: oddity.time)))
-    episode = Episode(cast, record, float(record.times[-1]), unexplained, first_id, picture and picture.camera)
+    episode = Episode(cast, record, float(record.times[-1]), unexplained, first_id, picture.camera if picture and picture.motions else None)
     return Shot(episode, seen.tracks, twin, problem, picture, tuple(seen.notes))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from butfor.core.arrays import Flags, Floats, Image, Ints
+from butfor.core.arrays import Flags, Floats, Image, Ints, Points
 from butfor.core.errors import NoObjectsError
 from butfor.core.limits import MAX_OBJECTS
 from butfor.core.shapes import Shape
@@ -31,6 +31,7 @@ CRISP = 0.04  # this true to its shape for a while, or is in view for half the c
 STAYS = 0.8  # the share of frames in which an object that goes nowhere is seen
 LOOSE = 0.25  # the share of frames in which something that is not rigid may be in view
 WHOLE = 0.6  # the share of its rim from which a ball is plainly one
+STILL, LOOKOUT = 0.12, 300  # radii, and frames
 BATCH = 2048  # sightings fitted at once, which bounds the memory
 
 class Sighted(NamedTuple):
@@ -60,7 +61,7 @@ def _trails(seen: Sightings) -> tuple[list[Ints], Circles]:
 def balls_among(seen: Sightings, view: View, radius: float) -> list[Sighted]:
     """Balls on a cloth, in its plane. A knuckle may be as round, but is seldom free all round."""
     support, free = (~np.isnan(seen.rims.lengths)).mean(axis=1), seen.rims.mottle <= FREE
-    clear, count = free & (support > WHOLE), len(seen.times)
+    clear, count = (free & (support > WHOLE)) | ((seen.rims.mottle < 2 * FREE) & (support > 1.3 * WHOLE)), len(seen.times)
     centres = view.flat(seen.rims.seeds + (0.5 + 0.5j)) - (0.5 + 0.5j)
     cells = (centres / radius).round()
     _, cell, often = np.unique(cells, return_inverse=True, return_counts=True)
@@ -81,9 +82,22 @@ def balls_among(seen: Sightings, view: View, radius: float) -> list[Sighted]:
         ends = frames[trail[0]] < FEWEST_SIGHTINGS or frames[trail[-1]] >= count - FEWEST_SIGHTINGS
         if len(trail) > STAYS * count or (plain.mean() > 0.4 and plain.sum() > (FEWEST_SIGHTINGS if ends else 0.2 * min(count, 150))):
             doubt = (1 + 3 * rims.mottle[trail]) / support[trail]
-            poses = Poses(centres[trail], np.zeros(len(trail)), doubt, np.ones(len(trail)))
+            poses = Poses(_stilled(centres[trail], radius), np.zeros(len(trail)), doubt, np.ones(len(trail)))
             found.append(Sighted(frames[trail], Shape.disc(radius), np.median(rims.colours[trail], axis=0), poses))
     return found
+
+
+def _stilled(path: Points, radius: float) -> Points:
+    """A ball that strays a little and comes back to the same spot never moved: a shadow did."""
+    path, start = path.copy(), 0
+    while start < len(path):
+        away = np.abs(path[start : start + LOOKOUT] - path[start]) / radius
+        near = away[: int(np.append(away > 1, True).argmax())] < STILL
+        last = int(np.flatnonzero(near)[-1])
+        if last > FEWEST_SIGHTINGS:
+            path[start : start + last][~near[:last]] = path[start]
+        start += max(last, 1)
+    return path
 
 
 def plain_objects(sightings: Sightings, frames: Iterable[Image], backdrop: Image) -> list[Sighted]:

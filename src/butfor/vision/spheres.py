@@ -21,7 +21,8 @@ ON_RIM = 0.13  # radii
 STRETCH = 1.1
 ROUND_ENOUGH = 0.42  # the share of a rim that must be seen
 FREE = 0.15  # the share of it that may run on into something that is no ball
-UNCHANGED = 5.0  # levels by which a ball that has not moved may differ from how it looked
+RESTED = 4  # frames
+UNCHANGED = 10.0  # levels by which a ball that has not moved may differ from how it looked
 SMALLEST = 3.0  # pixels of radius
 _RING = np.concatenate([0.35 * DIRECTIONS[::10], 0.72 * DIRECTIONS[1::4], DIRECTIONS[3::4]])
 _STEPS = np.linspace(0.4, 1.6, 25, dtype=np.float32)
@@ -35,6 +36,11 @@ def foreign(pixels: Image, cloth: Image) -> Floats:
 def _foreign(shade: Floats, tint: Floats) -> Floats:
     lit = np.maximum((shade - 1) / BRIGHTER, (1 - shade) / DARKER)
     return np.asarray(np.clip(2 * np.maximum(tint / TINTED, lit) - 1.2, 0, 1))
+
+
+def _coloured(shade: Floats, tint: Floats) -> Floats:
+    """The same, but whatever is only darker counts as a shadow."""
+    return np.asarray(np.clip(np.maximum(tint / TINTED, (shade - 1) / BRIGHTER) - 0.6, 0, 1))
 
 
 class Cloth(NamedTuple):
@@ -122,7 +128,7 @@ def _ball_radius(frames: list[Image], cloth: Image, inside: Image, surface: Surf
             if pocketed and min(at.real, at.imag, (surface.size - at).real, (surface.size - at).imag) < 2 * reach:
                 continue
             for _ in range(2):
-                lengths, _ = _edges(frame, centres, radii)
+                lengths = _edges(frame, cloth, centres, radii)
                 centres, radii, support = fit_circles(centres[:, None] + lengths * DIRECTIONS)
                 if support[0] < 0.5:
                     break
@@ -144,20 +150,21 @@ def _foreign_mask(frame: Image, cloth: Image, mask: Image) -> Image:
     return mask
 
 
-def _edges(frame: Image, centres: Points, radii: Floats) -> tuple[Floats, Floats]:
-    """(balls, RAYS) along each ray the sharpest edge near the radius, NaN if faint; and its
-    strength."""
+def _edges(frame: Image, cloth: Image, centres: Points, radii: Floats) -> Floats:
+    """(balls, RAYS) along each ray the sharpest edge near the radius, NaN if faint. One at which a
+    colour ends beats that of a shadow."""
     lengths = radii[:, None].astype("f4") * _STEPS
-    rays = centres[:, None, None] + DIRECTIONS[:, None] * lengths[:, None]
+    rays = centres[:, None, None].astype("c8") + DIRECTIONS[:, None] * lengths[:, None]
     pixels = sample(frame, rays.reshape(-1, len(_STEPS)))
-    slopes = cv2.transform(cv2.absdiff(pixels[:, 4:], pixels[:, :-4]), np.full((1, 3), 0.5))
-    slopes = np.sqrt(slopes, dtype=np.float32) * np.exp(-(((_STEPS[2:-2] - 1) / 0.55) ** 2))
+    strength = cv2.transform(cv2.absdiff(pixels[:, 4:], pixels[:, :-4]), np.full((1, 3), 0.5))
+    coloured = _coloured(*shade_and_tint(pixels.reshape(len(centres), -1, 3), sample(cloth, centres[:, None]))).reshape(pixels.shape[:2])
+    ends = 0.45 + 0.55 * coloured[:, :-4] * (1 - coloured[:, np.arange(6, len(_STEPS) + 2).clip(max=len(_STEPS) - 1)] / 2)
+    slopes = np.sqrt(strength, dtype=np.float32) * ends * np.exp(-(((_STEPS[2:-2] - 1) / 0.55) ** 2))
     peak, each = slopes[:, 1:-1].argmax(axis=1) + 1, np.arange(len(slopes))
     before, top, after = (slopes[each, peak + step] for step in (-1, 0, 1))
     between = ((after - before) / (2 * (2 * top - before - after) + 1e-3)).clip(-1, 1)
     found = (_STEPS[2 + peak] + between * (_STEPS[1] - _STEPS[0])).reshape(-1, RAYS) * radii[:, None]
-    strength = top.reshape(-1, RAYS) ** 2
-    return np.where(strength > EDGE, found, np.nan), strength
+    return np.where(strength[each, peak].reshape(-1, RAYS) > EDGE, found, np.nan)
 
 
 class SphereFinder:
@@ -172,6 +179,7 @@ class SphereFinder:
         self._tolerance = cv2.merge([np.where(self._inside, np.uint8(TOLERANCE), np.uint8(255))] * 3)
         self._least = float(self._radii(cloth.surface.corners).min())
         self._known, self._looks = NO_RIMS, np.zeros((0, len(_RING), 3), np.uint8)
+        self._rested = np.zeros(0, int)
 
     def change(self, frame: Image) -> Image:
         return changed(frame, self._cloth.image, self._tolerance)
@@ -187,12 +195,15 @@ class SphereFinder:
     def rims(self, frame: Image, change: Image) -> Rims:
         """``change`` is left with only what is neither a ball nor a shadow."""
         differences = np.abs(self._look(frame, self._known) - self._looks.astype(np.int16)).max(axis=2)
-        still = np.flatnonzero((differences.mean(axis=1) < UNCHANGED) & (self._known.mottle <= FREE))
+        still = np.flatnonzero((differences.mean(axis=1) < np.where(self._rested > RESTED, UNCHANGED, UNCHANGED / 2.5)) & (self._known.mottle <= FREE))
         kept = self._known.take(still)
         _erase(change, kept)
         _foreign_mask(frame, self._cloth.image, change)
         fresh = self._find(frame, change, kept)
         _erase(change, fresh.take(np.flatnonzero(fresh.mottle <= FREE)))
+        # A ball that is found again where it was has still rested.
+        again = np.abs(fresh.seeds[:, None] - self._known.seeds) < 0.04 * fresh.depths[:, None]
+        self._rested = np.concatenate([self._rested[still] + 1, (again * (self._rested + 1)).max(axis=1, initial=0)])
         self._known = joined_rims([kept, fresh])
         self._looks = np.concatenate([self._looks[still], self._look(frame, fresh)])
         return self._known
@@ -220,7 +231,7 @@ class SphereFinder:
     def _measure(self, frame: Image, centres: Points, radii: Floats, kept: Rims) -> Rims:
         expected = radii
         for reach in (0.3, 0.15, 0.1):
-            lengths, _ = _edges(frame, centres, radii)
+            lengths = _edges(frame, self._cloth.image, centres, radii)
             strays = np.nan_to_num(lengths / radii[:, None] - 1, nan=9)
             weights = 1 / (1 + (strays / reach) ** 2) ** 2
             pull = (weights * strays * DIRECTIONS).sum(axis=1)
@@ -235,7 +246,7 @@ class SphereFinder:
         shade, tint = shade_and_tint(pixels, under)
         middle, inner, near, far = _foreign(shade, tint).swapaxes(0, 1)
         # What is only darker than the cloth may be a shadow, unless it is round all round.
-        coloured = ((tint > 1.3 * TINTED) | (shade > 1 + BRIGHTER))[:, :2].mean(axis=(1, 2))
+        coloured = _coloured(shade, tint)[:, :2].mean(axis=1) ** 2
         on = np.abs(lengths - radii[:, None]) < np.maximum(ON_RIM * radii[:, None], 0.8)
         worth = (on * (0.35 + 0.65 * np.maximum(inner, middle))).mean(axis=1)
         # The best explain the picture first, and what lies within one is no evidence of another.
@@ -244,7 +255,7 @@ class SphereFinder:
         at, colours, looks = self._view.flat(centres), pixels[:, :2].mean(axis=(1, 2)), list(kept.colours)
         for ball in np.argsort(-worth):
             clear = (np.abs(rings[ball, 1, :, None] - np.array(others, complex)) > sizes).all(axis=1)
-            needed = ROUND_ENOUGH * (1.45 if coloured[ball] < 0.25 else 1) * (1 if clear.all() else 0.8)
+            needed = ROUND_ENOUGH * (1.4 if (coloured[ball] * clear).mean() < 0.25 else 1 if clear.all() else 0.8)
             alone = np.abs(self._view.flat(np.array([centres[ball], *others])) - at[ball])[1:] > 1.4 * self._cloth.radius
             if not clear.all():  # the same ball again
                 alone &= (np.abs(centres[ball] - others) > 1.3 * radii[ball]) | (np.abs(colours[ball] - looks).max(axis=1) > 2 * TINTED)

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from butfor.core.arrays import Image
+from butfor.core.errors import CannotTellError
 from butfor.vision.blobs import thinned
 from butfor.vision.footage import Footage
 from butfor.vision.outlines import fit_circles
@@ -40,6 +41,8 @@ def survey(footage: Footage) -> Survey:
 
 
 def surveyed(timed: list[tuple[float, Image]]) -> Survey:
+    if not timed:
+        raise CannotTellError("no frame lies between start and end")
     times, frames = map(list, zip(*timed, strict=True))
     background = median(frames)
     thin = thinned(background, 8)

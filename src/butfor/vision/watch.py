@@ -59,7 +59,8 @@ class Picture:
         """From the first frame's pixels to those of the frame nearest to ``time``."""
         if not self.motions:
             return View()
-        return View(self.motions[min(self.motions, key=lambda at: abs(at - time))]).scaled(self.scale, self.scale)
+        nearest = time if time in self.motions else min(self.motions, key=lambda at: abs(at - time))
+        return View(self.motions[nearest]).scaled(self.scale, self.scale)
 
 
 Watched = tuple[Tracks, Picture]
