@@ -28,7 +28,8 @@ def errors(tracks, truth):
 
 
 def follow(scene, folder, rate=30):
-    tracks, patches, _ = watch(open_video(as_video(scene, folder, rate)))
+    ((tracks, picture),) = watch(open_video(as_video(scene, folder, rate)))
+    patches = picture.patches
     return tracks, errors(tracks, simulate(scene).centres[: -1 : round(scene.rate / rate)]), patches
 
 
@@ -128,10 +129,10 @@ def test_textured_floors_and_balls(tmp_path, pattern, style):
     }
     look |= {"codec": ("libx264", "mp4"), "shadow": False, "fps": 30}
     truth = table_looks.film(rng, world, look, tmp_path / "a.mp4")
-    tracks, patches, _ = watch(open_video(tmp_path / "a.mp4"))
+    ((tracks, picture),) = watch(open_video(tmp_path / "a.mp4"))
     assert np.nanmedian(errors(tracks, truth), axis=0).max() < 0.6
     assert np.isnan(tracks.centres).mean() < 0.02
-    assert not patches
+    assert not picture.patches
 
 
 def test_a_large_frame_is_reported_in_its_own_pixels(tmp_path):

@@ -12,7 +12,9 @@ from butfor.core.errors import CannotTellError, InputError
 from butfor.twin.shots import Shot
 
 
-def shot_for(shots: Sequence[Shot], target: str | int | None, without: Sequence[str] = ()) -> tuple[Shot, tuple[str, ...]]:
+def shot_for(
+    shots: Sequence[Shot], target: str | int | None, without: Sequence[str] = ()
+) -> tuple[Shot, tuple[str, ...]]:
     """The shot, and a note on the choice."""
     if len(shots) == 1:
         return shots[0], ()
@@ -25,11 +27,13 @@ def shot_for(shots: Sequence[Shot], target: str | int | None, without: Sequence[
         fits = [min(shots, key=lambda s: max(s.start - time, time - s.episode.end, -NEAR_IN_TIME))]
     else:
         fits = _fitting(shots, target, without)
-    shot = fits[-1 if target is None else 0]
+    clear = [shot for shot in fits if shot.ensemble and not shot.episode.oddities]
+    shot = (clear or fits)[-1 if target is None else 0]
     others = f"; {len(fits) - 1} more fit too" if target is not None and len(fits) > 1 else ""
     return shot, (
         f"this is shot {shots.index(shot) + 1} of {len(shots)}, from {shot.start:.2f} to "
-        f"{shot.episode.end:.2f} s{others}; choose another with --start and --end, or an event's id",
+        f"{shot.episode.end:.2f} s{others}; choose another with --start and --end, or an "
+        "event's id",
     )
 
 

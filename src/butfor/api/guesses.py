@@ -37,7 +37,10 @@ class Guesser:
         within(id - 1, MAX_RANKED, "events before the target", self.name)
         case = _case(clip, shot, id)
         causes = tuple(guessed_causes(case, self.ranker([case])[0])) if id > 1 else ()
-        causes = tuple(replace(c, trigger=(c.trigger or 0) + before, chain=tuple(n + before for n in c.chain)) for c in causes)
+        causes = tuple(
+            replace(c, trigger=(c.trigger or 0) + before, chain=tuple(n + before for n in c.chain))
+            for c in causes
+        )
         if not causes:
             return replace(answer, reason=f"{self.name} picks no earlier event as the trigger")
         notes = [*answer.notes, *filter(None, [shot.problem])]

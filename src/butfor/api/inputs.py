@@ -6,14 +6,22 @@ import math
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from butfor.api.filming import between, corrected, shots_of
 from butfor.api.measures import objects_of
-from butfor.api.reading import Reading, Scale, Zones, as_options, columns_of, corners_of, span_of, zones_of
+from butfor.api.reading import (
+    Reading,
+    Scale,
+    Zones,
+    as_options,
+    columns_of,
+    corners_of,
+    span_of,
+    zones_of,
+)
 from butfor.causes.episode import OVERRUN, Episode
 from butfor.causes.jitter import Jittered
 from butfor.causes.timeline import Cast
@@ -47,7 +55,13 @@ class Clip:
     is_everyday = False
     """Whether it is a video with nothing to replay, and no option says that it should have."""
 
-    def __init__(self, source: Source, zones: Zones = None, fps: float | None = None, **reading: Unpack[Reading]) -> None:  # type: ignore[misc]
+    def __init__(
+        self,
+        source: Source,
+        zones: Zones = None,
+        fps: float | None = None,
+        **reading: Unpack[Reading],
+    ) -> None:  # type: ignore[misc]
         """The keywords are the command's options; docs/api.md lists them."""
         if unknown := sorted(reading.keys() - Reading.__annotations__.keys()):
             raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
@@ -68,7 +82,9 @@ class Clip:
             self._read(source)
         except CannotTellError as error:
             self.problem = str(error)
-            self.is_everyday = isinstance(error, NoObjectsError) and not (self._zones or self._given(*FILMED))
+            self.is_everyday = isinstance(error, NoObjectsError) and not (
+                self._zones or self._given(*FILMED)
+            )
         self.options = as_options(how)
         """How the command would be told to read it so."""
         video = how.get("video")
@@ -81,13 +97,17 @@ class Clip:
         if video and self.log and Path(video).is_file():
             self.video = Path(video)
         elif video and self.log and Path(video).suffix.lower() in SUFFIXES:
-            self.notes.append(f"there is no file {Path(video).name} here, so a report cannot show it")
+            self.notes.append(
+                f"there is no file {Path(video).name} here, so a report cannot show it"
+            )
         if not self.log and (self._columns or (video and self.video != Path(video))):
             raise InputError("video and columns apply only to an event log, or video to tracks")
 
     def _given(self, *names: str) -> str | None:
         """The first of some options that is given."""
-        return next((name.replace("_", "-") for name in names if self._how.get(name) is not None), None)
+        return next(
+            (name.replace("_", "-") for name in names if self._how.get(name) is not None), None
+        )
 
     def _read(self, source: Source) -> None:
         # Each reader's libraries load only when it is needed: they are a large share of a short
@@ -121,7 +141,9 @@ class Clip:
         self._check(self._zones, video.size)
         if video.seconds and self._span[0] >= video.seconds:
             raise InputError(f"{path}: ends at {video.seconds:.2f} s, before start")
-        return watch(video.part(*self._span), None if corners is None else corners_of(corners, video.size))
+        return watch(
+            video.part(*self._span), None if corners is None else corners_of(corners, video.size)
+        )
 
     def _table(self, path: Path) -> None:
         from butfor.files.tables import NoHeaderError
@@ -136,15 +158,22 @@ class Clip:
             try:
                 self.log = read_log(path, video and os.fspath(video), fps)
             except NoHeaderError:
-                advice = "an event log needs start and text, which --column start=A --column text=B can name"
+                advice = (
+                    "an event log needs start and text, which --column start=A --column text=B "
+                    "can name"
+                )
                 raise InputError(f"{as_tracks}; {advice}") from None
         else:
             if video:
-                self.shots = shots_of(self._corrected(self._watch(Path(video)), tracks), self._zones, self.notes)
+                self.shots = shots_of(
+                    self._corrected(self._watch(Path(video)), tracks), self._zones, self.notes
+                )
             else:
                 self._observe(tracks)
 
-    def _corrected(self, watched: Iterable[Watched | CannotTellError], given: Tracks) -> Iterator[Watched | CannotTellError]:
+    def _corrected(
+        self, watched: Iterable[Watched | CannotTellError], given: Tracks
+    ) -> Iterator[Watched | CannotTellError]:
         for found in watched:
             if isinstance(found, CannotTellError):
                 yield found
@@ -183,7 +212,9 @@ class Clip:
         self._check(self._zones, scene.size)
         zones = list({zone.name: zone for zone in (*scene.zones, *self._zones)}.values())
         record = simulate(scene, scene.duration + OVERRUN)
-        episode = Episode(Cast(scene.things, scene.fixed, zones, scene.rate), record, scene.duration)
+        episode = Episode(
+            Cast(scene.things, scene.fixed, zones, scene.rate), record, scene.duration
+        )
         tracks = record.tracks(scene.things, scene.size).select(
             slice(round(scene.duration * scene.rate) + 1), list(range(len(scene.bodies)))
         )
@@ -213,7 +244,11 @@ class Clip:
 
     @cached_property
     def objects(self) -> tuple[SeenObject, ...]:
-        return tuple(seen for number, shot in enumerate(self.shots, 1) for seen in objects_of(shot, number, self.units_of(shot.tracks)))
+        return tuple(
+            seen
+            for number, shot in enumerate(self.shots, 1)
+            for seen in objects_of(shot, number, self.units_of(shot.tracks))
+        )
 
 
 def _is_scene(path: Path) -> bool:

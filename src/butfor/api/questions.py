@@ -55,13 +55,17 @@ def events(
     read = partial(_clip, source, reading)
     found, page = _events(clip := read())
     unwritten = [out] * bool(found.reason) + [tracks] * (not clip.shots)
-    found = replace(found, notes=(*found.notes, *(f"{file} was not written" for file in unwritten if file)))
+    found = replace(
+        found, notes=(*found.notes, *(f"{file} was not written" for file in unwritten if file))
+    )
     if out is not None and not found.reason:
         write_log(Path(out), found.events, found.to_dict())
     if tracks is not None and clip.shots:
         from butfor.files.tables import write_table
 
-        write_table(Path(tracks), track_rows(clip.shots, [clip.units_of(s.tracks) for s in clip.shots]))
+        write_table(
+            Path(tracks), track_rows(clip.shots, [clip.units_of(s.tracks) for s in clip.shots])
+        )
     return reported(found, report, page, lambda: _events(read())[1]())
 
 
@@ -71,8 +75,16 @@ def _events(clip: Clip) -> tuple[Happenings, Callable[[], Page]]:
     elif shots := clip.shots:
         notes = [*clip.notes, *(note for shot in shots for note in shot.notes)]
         units = clip.units_of(shots[0].tracks)
-        for fit in (clip.units_of(s.tracks).fit(s.ensemble.summary()) for s in shots if s.ensemble and units.metres):
-            notes += [f"things fall at {fit['gravity']['value']:.3g} m/s\u00b2"] if fit and fit.get("gravity") else []
+        for fit in (
+            clip.units_of(s.tracks).fit(s.ensemble.summary())
+            for s in shots
+            if s.ensemble and units.metres
+        ):
+            notes += (
+                [f"things fall at {fit['gravity']['value']:.3g} m/s\u00b2"]
+                if fit and fit.get("gravity")
+                else []
+            )
         found = Happenings(
             clip.objects,
             tuple(event for shot in shots for event in shot.episode.timeline),
@@ -123,14 +135,20 @@ def _why(
     if clip.log or (clip.is_everyday and method in BY_WORDS and clip.story()):
         from butfor.api.logs import explain_log
 
-        return explain_log(clip.story(), target, method, tuple(clip.notes), not clip.log), None, None
+        return (
+            explain_log(clip.story(), target, method, tuple(clip.notes), not clip.log),
+            None,
+            None,
+        )
     if method not in (None, "twin", "scene"):
         from butfor.api.guesses import Guesser  # its libraries would slow every other question
 
         guesser = Guesser(method)
     unknown = Outcome("" if target is None else str(target), None)
     name = guesser.name if guesser else clip.method
-    answer = Explanation(name, "cannot-tell", unknown, clip.problem, tested=False, notes=tuple(clip.notes))
+    answer = Explanation(
+        name, "cannot-tell", unknown, clip.problem, tested=False, notes=tuple(clip.notes)
+    )
     shot = None
     if not clip.shots:
         return answer, shot, None
@@ -139,7 +157,11 @@ def _why(
         episode = shot.episode
         answer = replace(answer, events=episode.timeline, notes=(*chosen, *_notes(clip, shot)))
         asked = last_notable(episode) if target is None else parse_target(target, episode)
-        answer = replace(answer, target=explain.outcome_of(episode, asked), notes=answer.notes + _remarks(shot, asked, target is None))
+        answer = replace(
+            answer,
+            target=explain.outcome_of(episode, asked),
+            notes=answer.notes + _remarks(shot, asked, target is None),
+        )
         if guesser:
             return guesser.guess(clip, shot, answer), shot, None
         if shot.ensemble is None:
@@ -149,20 +171,40 @@ def _why(
     except CannotTellError as error:
         return replace(answer, reason=str(error)), shot, None
     told = explain.explain(world, asked)
-    return replace(told, fit=clip.units_of(shot.tracks).fit(told.fit), notes=answer.notes + notes + told.notes), shot, world
+    return (
+        replace(
+            told,
+            fit=clip.units_of(shot.tracks).fit(told.fit),
+            notes=answer.notes + notes + told.notes,
+        ),
+        shot,
+        world,
+    )
 
 
 def _remarks(shot: Shot, asked: Target, by_default: bool) -> tuple[str, ...]:
     cast, start = shot.episode.cast, shot.episode.record.centres[0, asked.main]
     return (
-        *["this is the last notable event; choose another with --target, as listed by `butfor events`"] * by_default,
-        *(f"{cast.name(asked.main)} is in {zone.name} from the start" for zone in asked.zones if zone.holds(start)),
+        *[
+            "this is the last notable event; choose another with --target, as listed by "
+            "`butfor events`"
+        ]
+        * by_default,
+        *(
+            f"{cast.name(asked.main)} is in {zone.name} from the start"
+            for zone in asked.zones
+            if zone.holds(start)
+        ),
     )
 
 
-def _world(shot: Shot, asked: Target | None, outcome: Outcome | None) -> tuple[ReplayWorld, tuple[str, ...]]:
+def _world(
+    shot: Shot, asked: Target | None, outcome: Outcome | None
+) -> tuple[ReplayWorld, tuple[str, ...]]:
     assert shot.ensemble
-    episode, ensemble, notes = around(shot.episode, shot.ensemble, outcome.time if outcome else None)
+    episode, ensemble, notes = around(
+        shot.episode, shot.ensemble, outcome.time if outcome else None
+    )
     return ReplayWorld(Replays(episode, ensemble), asked), notes
 
 
@@ -190,14 +232,18 @@ def what_if(
     if clip.log:
         raise InputError("an event log cannot be replayed; `butfor why` judges its causes")
     unknown = None if target is None else Outcome(str(target), None)
-    answer = WhatIf(clip.method, words, unknown, reason=clip.problem, notes=(*clip.notes, *unwritten))
+    answer = WhatIf(
+        clip.method, words, unknown, reason=clip.problem, notes=(*clip.notes, *unwritten)
+    )
     if not clip.shots:
         return answer
     try:
         shot, chosen = shot_for(clip.shots, target, words)
         episode, notes = shot.episode, (*chosen, *_notes(clip, shot))
         gone = objects_listed(words, episode)
-        answer = replace(answer, without=tuple(map(episode.cast.name, sorted(gone))), notes=notes + unwritten)
+        answer = replace(
+            answer, without=tuple(map(episode.cast.name, sorted(gone))), notes=notes + unwritten
+        )
         asked = None if target is None else parse_target(target, episode)
         answer = replace(answer, target=asked and explain.outcome_of(episode, asked))
         if shot.ensemble is None:
@@ -211,7 +257,11 @@ def what_if(
 
         write_film(Path(out), setting_of(clip, shot, world), branch)
         unwritten = ()
-    return replace(answer, fit=clip.units_of(shot.tracks).fit(answer.fit), notes=notes + cut + answer.notes + unwritten)
+    return replace(
+        answer,
+        fit=clip.units_of(shot.tracks).fit(answer.fit),
+        notes=notes + cut + answer.notes + unwritten,
+    )
 
 
 def _clip(source: Source | Clip, reading: Reading) -> Clip:
@@ -224,5 +274,12 @@ def _clip(source: Source | Clip, reading: Reading) -> Clip:
 
 def _notes(clip: Clip, shot: Shot) -> tuple[str, ...]:
     oddities = shot.episode.oddities if shot.ensemble else ()
-    more = [f"{len(oddities) - 3} more changes have no contact to explain them"] * (len(oddities) > 3)
-    return (*clip.notes, *shot.notes, *(f"at {oddity.start:.2f} s {oddity.text}" for oddity in oddities[:3]), *more)
+    more = [f"{len(oddities) - 3} more changes have no contact to explain them"] * (
+        len(oddities) > 3
+    )
+    return (
+        *clip.notes,
+        *shot.notes,
+        *(f"at {oddity.start:.2f} s {oddity.text}" for oddity in oddities[:3]),
+        *more,
+    )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -31,23 +32,39 @@ def evaluate_carve(
     by: str | None = None,
     subset: str = "all",
     out: Folder | None = None,
+    limit: int | None = None,
+    workers: int | None = None,
     device: str | None = None,
     progress: bool = False,
 ) -> Evaluation:
-    """``model`` is a rule's name, a checkpoint's folder, or a function of your own; by default the
-    contact walk. ``labels`` and ``by`` default to those of its training."""
-    choice = Choice.of("contact-walk" if model is None else model)
-    chosen = Benchmark.like(_opened(data), choice.checkpoint, labels, by, subset)
-    notes = chosen.check_unseen(choice.checkpoint, split) if choice.checkpoint else []
-    ranker = choice.ranker(chosen.spare_main, device, progress)
-    cases = chosen.cases(split, features=not choice.is_rule)
-    if predictions is None:
+    """``model`` is a rule's name, a checkpoint's folder, a function of your own, or ``twin``; by
+    default the contact walk. ``labels`` and ``by`` default to those of its training. ``limit``
+    takes the split's first videos."""
+    if limit is not None and limit < 1:
+        raise InputError(f"limit must be 1 or more, not {limit}")
+    choice = None if model == "twin" else Choice.of("contact-walk" if model is None else model)
+    checkpoint = choice and choice.checkpoint
+    chosen = Benchmark.like(
+        _opened(data), checkpoint, labels or (None if choice else "robust"), by, subset
+    )
+    if not choice and chosen.labels != "robust":
+        raise InputError("the twin is scored on robust labels: it answers as `why` does")
+    notes = chosen.check_unseen(checkpoint, split) if checkpoint else []
+    ranker = choice and choice.ranker(chosen.spare_main, device, progress)
+    cases, more = chosen.cases(split, features=bool(choice and not choice.is_rule))[:limit], None
+    if predictions is not None:
+        name, (scores, notes) = os.fspath(predictions), read_predictions(Path(predictions), cases)
+    elif choice and ranker:
         name, scores = choice.name, ranker(cases)
     else:
-        name, (scores, notes) = os.fspath(predictions), read_predictions(Path(predictions), cases)
+        from butfor.datasets.carve.twin_benchmark import twin_scores
+
+        name, (scores, more) = "twin", twin_scores(chosen.carve, cases, workers, progress)
+        notes = ["the twin saw only the pixels; the baselines were given the true events"]
     if out is not None:
         write_predictions(Path(out), cases, scores)
-    return chosen.evaluation(name, split, cases, scores, notes)
+    scored = chosen.evaluation(name, split, cases, scores, notes)
+    return replace(scored, tally=scored.tally.beside(more)) if more else scored
 
 
 def questions(

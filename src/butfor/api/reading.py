@@ -73,13 +73,17 @@ def _metres(number: str | None, unit: str) -> float:
 
 
 def _points(given: str | Sequence[float] | Sequence[Sequence[float]]) -> Points:
-    numbers = np.array(re.sub(r"[(),;\[\]]", " ", given).split() if isinstance(given, str) else given, float)
+    numbers = np.array(
+        re.sub(r"[(),;\[\]]", " ", given).split() if isinstance(given, str) else given, float
+    )
     if not np.isfinite(numbers).all():
         raise ValueError(given)
     return as_points(numbers.reshape(-1, 2))
 
 
-def corners_of(given: str | Sequence[float] | Sequence[Sequence[float]], size: tuple[float, float]) -> Points:
+def corners_of(
+    given: str | Sequence[float] | Sequence[Sequence[float]], size: tuple[float, float]
+) -> Points:
     try:
         corners = _points(given).reshape(4)
     except (TypeError, ValueError):
@@ -87,9 +91,14 @@ def corners_of(given: str | Sequence[float] | Sequence[Sequence[float]], size: t
     corners = corners[np.argsort(np.angle(corners - corners.mean()))]
     sides = np.roll(corners, -1) - corners
     if not ((np.roll(sides, 1).conj() * sides).imag > 1e-3 * math.prod(size)).all():
-        raise InputError(f"corners do not outline a rectangle in view; give them in pixels, of a frame {size[0]:g} wide and {size[1]:g} high")
+        raise InputError(
+            "corners do not outline a rectangle in view; give them in pixels, of a frame "
+            f"{size[0]:g} wide and {size[1]:g} high"
+        )
     if np.abs(corners - complex(*size) / 2).max() > 2 * max(size):
-        raise InputError(f"corners are far outside the frame, which is {size[0]:g} wide and {size[1]:g} high")
+        raise InputError(
+            f"corners are far outside the frame, which is {size[0]:g} wide and {size[1]:g} high"
+        )
     return corners
 
 
@@ -108,8 +117,13 @@ def span_of(start: float | str | None, end: float | str | None) -> tuple[float, 
 
 def as_options(reading: Reading) -> list[str]:
     """How the command would be told to read an input so."""
-    options = [f"--zone={z.name}={z.left:.10g},{z.top:.10g},{z.right:.10g},{z.bottom:.10g}" for z in zones_of(reading.get("zones"))]
-    options += [f"--column={role}={name}" for role, name in columns_of(reading.get("columns")).items()]
+    options = [
+        f"--zone={z.name}={z.left:.10g},{z.top:.10g},{z.right:.10g},{z.bottom:.10g}"
+        for z in zones_of(reading.get("zones"))
+    ]
+    options += [
+        f"--column={role}={name}" for role, name in columns_of(reading.get("columns")).items()
+    ]
     for name, value in reading.items():
         if value is not None and name not in ("zones", "columns"):
             text = os.path.basename(str(value)) if name == "video" else value  # noqa: PTH119

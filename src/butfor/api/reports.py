@@ -59,7 +59,9 @@ def _command(words: Iterable[str], options: Iterable[str]) -> str:
     return shlex.join(["butfor", *words, *(word for part in parts for word in part)])
 
 
-def _page(clip: Clip, setting: Setting, words: Iterable[str], events: Timeline, target: int | None) -> Page:
+def _page(
+    clip: Clip, setting: Setting, words: Iterable[str], events: Timeline, target: int | None
+) -> Page:
     from butfor.report.page import Page
     from butfor.report.stage import Stage
 
@@ -107,7 +109,9 @@ def why_page(
 
     options = [] if target is None else [f"--target={target}"]
     options += [f"--method={Path(answer.method).name}"] if method else []
-    page = _page(clip, setting_of(clip, shot, world), ["why", *options], answer.events, answer.target.event)
+    page = _page(
+        clip, setting_of(clip, shot, world), ["why", *options], answer.events, answer.target.event
+    )
     tell_why(page, answer)
     if world and answer.verdict != "cannot-tell":
         show_replays(page, answer, world)

@@ -12,6 +12,7 @@ from butfor.core.arrays import Floats, Points, runs
 from butfor.core.tracks import Tracks
 
 WINDOW = 9  # steps whose median is an object's usual velocity
+SHORTEST = 6  # moments
 STILL = 0.2  # of the usual step: less is no motion
 ALIKE = 0.25  # of a step: the misfit allowed when a step is taken for a whole number of them
 LONGEST_SKIP = 3  # frames
@@ -23,10 +24,10 @@ def steady(tracks: Tracks) -> tuple[Tracks, Floats]:
     """The tracks on a clock that runs evenly, and the time in the video of each of their
     moments."""
     everything = list(range(len(tracks.things)))
-    if len(tracks.times) <= WINDOW:
+    if len(tracks.times) <= SHORTEST:
         return tracks, tracks.times
     tracks = tracks.select(_fresh_moments(tracks), everything)
-    if len(tracks.times) <= WINDOW:
+    if len(tracks.times) <= SHORTEST:
         return tracks, tracks.times
     periods = np.diff(tracks.times)
     frame = float(np.median(periods))
@@ -82,6 +83,10 @@ def _fresh_moments(tracks: Tracks) -> list[int]:
     fresh[1:] = ~(
         (pace < STILL * level) & (level > RESOLVED) & _between_motion(pace, STILL * level)
     )
+    # A frame that came early follows a double step, and then its second showing is the true one.
+    for copy in np.flatnonzero(~fresh[3:] & fresh[2:-1]) + 3:
+        if abs(pace[copy - 2] / (pace[copy - 3] + 1e-9) - 2) < 2 * ALIKE:
+            fresh[copy - 1 : copy + 1] = False, True
     for start, stop in runs(pace < RESOLVED / 2):
         before = moves[start - 2] if start >= 2 else None
         after = moves[stop + 1] if stop + 1 < len(pace) else None
@@ -115,5 +120,5 @@ def _running_median(velocities: Points) -> Points:
         ranked = np.sort(sliding_window_view(part, WINDOW, axis=0), axis=2)  # NaN sorts last
         known = (~np.isnan(ranked)).sum(axis=2, keepdims=True)
         middle = np.take_along_axis(ranked, known // 2, axis=2)[..., 0]
-        parts.append(np.where(known[..., 0] > WINDOW // 2, middle, np.nan))
+        parts.append(np.where(known[..., 0] > WINDOW // 3, middle, np.nan))
     return np.asarray(parts[0] + 1j * parts[1])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ PUSHED_AWAY = 0.25  # the least cosine between a change of velocity and the way 
 SWERVE = 0.1  # of the speed: a smaller change with no partner is taken for noise
 LASTS = 0.4  # seconds for which most of a swerve's change must hold
 HORIZON = 1.5  # seconds either side of a swerve over which it must show
+NEARLY = 0.45  # of two objects' radii together
+MOST_LONE = 200
 JUMP = 0.5  # radii
 
 
@@ -78,8 +81,15 @@ class Stage:
 
     def neighbours(self, body: int, time: float, margin: float) -> list[int]:
         """Whatever may be within ``margin`` of ``body``."""
-        at = complex(self.courses[body].at(time))
-        reach = self.things[body].shape.reach + margin
+        at, reach = complex(self.courses[body].at(time)), self.things[body].shape.reach + margin
+        return self.parts_near(body, time, margin) + [
+            other
+            for other, (thing, course) in enumerate(zip(self.things, self.courses, strict=True))
+            if other != body and abs(course.at(time) - at) < reach + thing.shape.reach + margin
+        ]
+
+    def parts_near(self, body: int, time: float, margin: float) -> list[int]:
+        at, reach = complex(self.courses[body].at(time)), self.things[body].shape.reach + margin
         left, top, right, bottom = self._boxes.T
         near = (
             (left - reach < at.real)
@@ -87,11 +97,7 @@ class Stage:
             & (top - reach < at.imag)
             & (at.imag < bottom + reach)
         )
-        return [~int(index) for index in np.flatnonzero(near)] + [
-            other
-            for other, (thing, course) in enumerate(zip(self.things, self.courses, strict=True))
-            if other != body and abs(course.at(time) - at) < reach + thing.shape.reach + margin
-        ]
+        return [~int(index) for index in np.flatnonzero(near)]
 
     def nearest_point(self, part: int, point: complex) -> complex:
         """The point on the hull of the fixed shape ``~part`` that is nearest to ``point``."""
@@ -112,7 +118,9 @@ def find_touches(stage: Stage) -> tuple[list[Touch], list[tuple[int, Kink]]]:
         matches = [(kink, _partners(stage, body, kink)) for kink in course.kinks]
         turns = [kink for kink, partners in matches if partners]
         for kink, partners in matches:
-            if (not partners and _notable(stage, body, kink, turns)) or (_leaps(stage, body, kink) and not (partners and stage.blur)):
+            if (not partners and _notable(stage, body, kink, turns)) or (
+                _leaps(stage, body, kink) and not (partners and stage.blur)
+            ):
                 lone.append((body, kink))
             for other, time in partners:
                 pair = (other, body) if 0 <= other < body else (body, other)
@@ -137,6 +145,20 @@ def find_touches(stage: Stage) -> tuple[list[Touch], list[tuple[int, Kink]]]:
                 touch.kinks[body] = kink
                 touch.start, touch.end = min(touch.start, kink.start), max(touch.end, kink.end)
                 touch.alone &= kink.simple and len(partners) == 1
+    for (body, kink), (other, theirs) in combinations(lone[:MOST_LONE], 2):
+        if body != other and _mutual(stage, body, kink, other, theirs):
+            span = min(kink.start, theirs.start), max(kink.end, theirs.end)
+            touches.append(
+                Touch(
+                    body,
+                    other,
+                    kink.time,
+                    *span,
+                    {body: kink, other: theirs},
+                    kink.simple and theirs.simple,
+                )
+            )
+            lone = [each for each in lone if each[1] not in (kink, theirs)]
     touches.sort(key=lambda touch: touch.time)
     for index, touch in enumerate(touches):
         for later in touches[index + 1 : index + 20]:
@@ -149,6 +171,26 @@ def find_touches(stage: Stage) -> tuple[list[Touch], list[tuple[int, Kink]]]:
         touch.end = touch.time
         touch.alone = touch.alone and not _has_company(stage, touch)
     return _with_lasting(stage, touches), lone
+
+
+def _mutual(stage: Stage, body: int, kink: Kink, other: int, theirs: Kink) -> bool:
+    """Whether two were pushed apart at one moment. A dark side or a blur can hide that they met."""
+    if (
+        kink.start > theirs.end
+        or theirs.start > kink.end
+        or max(k.end - k.start for k in (kink, theirs)) > 4 * stage.frame
+    ):
+        return False
+    times = np.linspace(
+        max(kink.start, theirs.start) - stage.frame / 2,
+        min(kink.end, theirs.end) + stage.frame / 2,
+        9,
+    )
+    reach = stage.things[body].shape.girth + stage.things[other].shape.girth
+    opposed = (kink.change * theirs.change.conjugate()).real < -0.7 * abs(
+        kink.change * theirs.change
+    )
+    return bool(opposed and stage.gaps(body, other, times).min() < NEARLY * reach)
 
 
 def _has_company(stage: Stage, touch: Touch) -> bool:
@@ -182,7 +224,9 @@ def _partners(stage: Stage, body: int, kink: Kink) -> list[tuple[int, float]]:
     again = 0 < kink.time - previous.time < longest_gap(stage.frame) / 3
     found = []
     for other in stage.neighbours(
-        body, kink.time, 2 * margin + 2 * speed * (times[-1] - times[0] + stage.blur * stage.frame) + kink.miss
+        body,
+        kink.time,
+        2 * margin + 2 * speed * (times[-1] - times[0] + stage.blur * stage.frame) + kink.miss,
     ):
         gaps = stage.gaps(body, other, times)
         nearest = int(gaps.argmin())
@@ -195,9 +239,17 @@ def _partners(stage: Stage, body: int, kink: Kink) -> list[tuple[int, float]]:
             allowed += max(abs(tangle.before), abs(tangle.after)) * stage.frame / 2 if tangle else 0
         if stage.blur and other >= 0:  # balls of one weight: each shows the other's knock
             slack = 2 * stage.frame
-            both = [k for k in stage.courses[other].kinks if k.start < kink.end + slack and kink.start < k.end + slack]
+            both = [
+                k
+                for k in stage.courses[other].kinks
+                if k.start < kink.end + slack and kink.start < k.end + slack
+            ]
             hidden = max([kink.end - kink.start, *(k.end - k.start for k in both)]) - stage.frame
-            allowed = allowed + stage.blur * max([speed, *(abs(k.before) for k in both)]) * hidden if both else margin / 2
+            allowed = (
+                allowed + stage.blur * max([speed, *(abs(k.before) for k in both)]) * hidden
+                if both or abs(passing[0]) > stage.tolerance(other, RESTING)
+                else margin / 2
+            )
         if gaps[nearest] > allowed:
             continue
         if kink.simple:

@@ -24,13 +24,17 @@ VANISHING = 5.0  # a ball that is last seen this near a pocket is in it
 SIDES = {1j: "top", -1 + 0j: "right", -1j: "bottom", 1 + 0j: "left"}  # by inward normal
 
 
-def table_of(tracks: Tracks, courses: Sequence[Course], pockets: Points) -> tuple[list[Fixed], list[Zone]]:
+def table_of(
+    tracks: Tracks, courses: Sequence[Course], pockets: Points
+) -> tuple[list[Fixed], list[Zone]]:
     """``pockets`` are on the edge of the tracks' plane, whose sides are 1."""
     assert tracks.size
     radius, (width, height) = tracks.things[0].shape.radius, tracks.size
     sites = pockets.real * width + 1j * pockets.imag * height
     edges = {normal: min(0, (complex(width, height) / normal).real) for normal in SIDES}
-    measured = {normal: _noses(courses, normal, edge, sites, radius) for normal, edge in edges.items()}
+    measured = {
+        normal: _noses(courses, normal, edge, sites, radius) for normal, edge in edges.items()
+    }
     everywhere = [nose for noses, _ in measured.values() for nose in noses]
     usual = float(np.mean([NOSE * radius * bool(len(pockets)), *everywhere]))
     lines = {
@@ -44,12 +48,27 @@ def table_of(tracks: Tracks, courses: Sequence[Course], pockets: Points) -> tupl
         Zone(_pocket_name(pocket), mouth.real, mouth.imag, mouth.real, mouth.imag, swallows=True)
         for pocket, mouth in zip(pockets.tolist(), mouths.tolist(), strict=True)
     ]
-    zones = [_opened(*each, radius) for each in zip(zones, pockets.tolist(), cornered.tolist(), strict=True)]
-    corners = [complex(left, top), complex(right, top), complex(right, bottom), complex(left, bottom)]
-    dropped = np.concatenate([[0j], *(course.points[-12:] for course in courses if course.times[-1] < tracks.times[-1])])
+    zones = [
+        _opened(*each, radius)
+        for each in zip(zones, pockets.tolist(), cornered.tolist(), strict=True)
+    ]
+    corners = [
+        complex(left, top),
+        complex(right, top),
+        complex(right, bottom),
+        complex(left, bottom),
+    ]
+    dropped = np.concatenate(
+        [[0j], *(course.points[-12:] for course in courses if course.times[-1] < tracks.times[-1])]
+    )
     fixed = []
-    for (normal, name), start, end in zip(SIDES.items(), corners, np.roll(corners, -1), strict=True):
-        along, error = (end - start) / abs(end - start), (BOUNCED if measured[normal][0] else UNSEEN) * radius
+    for (normal, name), start, end in zip(
+        SIDES.items(), corners, np.roll(corners, -1), strict=True
+    ):
+        along, error = (
+            (end - start) / abs(end - start),
+            (BOUNCED if measured[normal][0] else UNSEEN) * radius,
+        )
         gaps = sorted(
             (((mouth - start) / along).real, MOUTHS[corner] * radius)
             for mouth, corner in zip(mouths.tolist(), cornered.tolist(), strict=True)
@@ -66,7 +85,9 @@ def table_of(tracks: Tracks, courses: Sequence[Course], pockets: Points) -> tupl
     return fixed, zones
 
 
-def _noses(courses: Sequence[Course], normal: complex, edge: float, sites: Points, radius: float) -> tuple[list[float], float]:
+def _noses(
+    courses: Sequence[Course], normal: complex, edge: float, sites: Points, radius: float
+) -> tuple[list[float], float]:
     """How far from an edge each bounce puts the cushion; and the farthest that it can be."""
 
     def room(points: Points) -> np.ndarray:
@@ -77,15 +98,24 @@ def _noses(courses: Sequence[Course], normal: complex, edge: float, sites: Point
         kink.at
         for course in courses
         for kink in course.kinks
-        if kink.simple and (kink.before / normal).real < -3 * kink.error < 3 * kink.error < (kink.after / normal).real
+        if kink.simple
+        and (kink.before / normal).real
+        < -3 * kink.error
+        < 3 * kink.error
+        < (kink.after / normal).real
     ]
-    widest = float(np.concatenate([room(course.knots[1]) for course in courses]).min(initial=np.inf))
+    widest = float(
+        np.concatenate([room(course.knots[1]) for course in courses]).min(initial=np.inf)
+    )
     noses = room(np.array(turns, complex))
     return noses[noses < min(WIDEST * radius, widest + radius / 2)].tolist(), widest
 
 
 def _pocket_name(pocket: complex) -> str:
-    words = {0: "top ", 1: "bottom "}.get(pocket.imag, ""), {0: "left ", 1: "right "}.get(pocket.real, "")  # type: ignore[call-overload]
+    words = (
+        {0: "top ", 1: "bottom "}.get(pocket.imag, ""),
+        {0: "left ", 1: "right "}.get(pocket.real, ""),
+    )  # type: ignore[call-overload]
     return "".join(words) + ("pocket" if all(words) else "middle pocket")
 
 

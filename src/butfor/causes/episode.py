@@ -41,7 +41,10 @@ class Episode:
 
     def moves(self, body: int) -> bool:
         path = self.record.centres[:, body]
-        return bool(np.nanmax(np.abs(path - path[np.isnan(path).argmin()])) > MOVED * self.cast.things[body].shape.girth)
+        return bool(
+            np.nanmax(np.abs(path - path[np.isnan(path).argmin()]))
+            > MOVED * self.cast.things[body].shape.girth
+        )
 
     @cached_property
     def timeline(self) -> Timeline:

@@ -62,9 +62,15 @@ def explain(world: ReplayWorld, target: Target) -> Explanation:
         if effect.problem or effect.probability >= TOO_CLOSE
     ]
     # That a contact needs both its parties explains nothing while the rest is unknown.
-    told = pushes or not all(map(is_partner, decisive)) or (decisive and not any(e.problem for e in rest))
+    told = (
+        pushes
+        or not all(map(is_partner, decisive))
+        or (decisive and not any(e.problem for e in rest))
+    )
     if not told and (oddities or doubts):
-        return replace(answer, reason=unexplained(oddities[0], episode.cast.view) if oddities else doubts[0])
+        return replace(
+            answer, reason=unexplained(oddities[0], episode.cast.view) if oddities else doubts[0]
+        )
 
     alone = [e for e in rest if len(e.without - named) == len(e.without) == 1 and not e.problem]
     timing = sorted(
@@ -72,7 +78,8 @@ def explain(world: ReplayWorld, target: Target) -> Explanation:
     )
     events = list(episode.timeline)
     causes = tuple(
-        _cause(world, target, effect, effect in timing, events) for effect in decisive + pushes + timing
+        _cause(world, target, effect, effect in timing, events)
+        for effect in decisive + pushes + timing
     )
     cleared = {
         _names(world, e)[0]: e.probability

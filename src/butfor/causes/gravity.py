@@ -46,8 +46,13 @@ def gravity_of(things: Sequence[Thing], courses: Sequence[Course], pictured: boo
         for piece in course.pieces:
             at, velocity, bend = piece.terms.tolist()
             lasts, girth = piece.until - piece.since, thing.shape.girth
-            if abs(bend) < 0.01 * abs(pull) and abs(pull) * lasts**2 > 8 * girth and (
-                abs(velocity.imag) * lasts > 3 * girth or (not pictured and at.imag < lowest - 3 * girth)
+            if (
+                abs(bend) < 0.01 * abs(pull)
+                and abs(pull) * lasts**2 > 8 * girth
+                and (
+                    abs(velocity.imag) * lasts > 3 * girth
+                    or (not pictured and at.imag < lowest - 3 * girth)
+                )
             ):
                 afloat.add(body)
     return pull if len(set(bodies[best])) >= len(afloat) else 0j
@@ -61,7 +66,9 @@ def baskets(parts: Sequence[Shape], girth: float) -> list[tuple[Zone, int, int]]
         if (box := shape.bounds)[2] - box[0] < min(girth, (box[3] - box[1]) / 4) and box[1] > 0
     }
     found, used = [], set()
-    for a, b in sorted(combinations(uprights, 2), key=lambda p: abs(uprights[p[0]][0] - uprights[p[1]][0])):
+    for a, b in sorted(
+        combinations(uprights, 2), key=lambda p: abs(uprights[p[0]][0] - uprights[p[1]][0])
+    ):
         one, other = sorted((uprights[a], uprights[b]))
         left, right = (one[0] + one[2]) / 2, (other[0] + other[2]) / 2
         top, bottom = (one[1] + other[1]) / 2, max(one[3], other[3])
@@ -74,14 +81,22 @@ def baskets(parts: Sequence[Shape], girth: float) -> list[tuple[Zone, int, int]]
             used |= {a, b}
     found.sort(key=lambda basket: basket[0].left)
     names = numbered(["basket"] * len(found))
-    return [(replace(zone, name=name), a, b) for name, (zone, a, b) in zip(names, found, strict=True)]
+    return [
+        (replace(zone, name=name), a, b) for name, (zone, a, b) in zip(names, found, strict=True)
+    ]
 
 
-def named_upright(fixed: Sequence[Fixed], size: tuple[float, float], given: dict[Shape, str]) -> list[Fixed]:
+def named_upright(
+    fixed: Sequence[Fixed], size: tuple[float, float], given: dict[Shape, str]
+) -> list[Fixed]:
     """``fixed``, named as in a side view, and numbered from the top."""
     fixed = sorted(fixed, key=lambda part: (part.shape.bounds[1], part.shape.bounds[0]))
     kinds = [given.get(part.shape) or _kind(part.shape, size) for part in fixed]
-    many = [index for index, kind in enumerate(kinds) if kind in ("peg", "ramp", "platform", "post", "obstacle")]
+    many = [
+        index
+        for index, kind in enumerate(kinds)
+        if kind in ("peg", "ramp", "platform", "post", "obstacle")
+    ]
     names = dict(zip(many, numbered([kinds[index] for index in many]), strict=True))
     return [replace(part, name=names.get(i, kinds[i])) for i, part in enumerate(fixed)]
 
@@ -90,7 +105,11 @@ def _kind(shape: Shape, size: tuple[float, float]) -> str:
     left, top, right, bottom = shape.bounds
     if shape.is_disc:
         return "peg"
-    if right - left > 0.8 * size[0] and (bottom >= size[1] or top <= 0) and bottom - top < right - left:
+    if (
+        right - left > 0.8 * size[0]
+        and (bottom >= size[1] or top <= 0)
+        and bottom - top < right - left
+    ):
         return "ground" if bottom >= size[1] else "ceiling"
     if bottom - top > 0.5 * size[1] and (left <= 0 or right >= size[0]):
         return "left wall" if left <= 0 else "right wall"

@@ -11,15 +11,15 @@ import numpy as np
 
 from butfor.causes.clock import steady
 from butfor.causes.contacts import RESTING, Oddity, Stage, Touch, find_touches, oddity_of
-from butfor.causes.courses import LOST_FROM, Course, courses_of
+from butfor.causes.courses import LOST_FROM, Course
 from butfor.causes.pockets import drop, holes, pocket_near
 from butfor.causes.pushes import SLACK, Shove, find_shoves, is_slip
 from butfor.causes.sizes import with_contact_sizes
 from butfor.causes.staging import set_stage
 from butfor.core.arrays import Floats, as_xy
 from butfor.core.errors import CannotTellError
-from butfor.core.limits import MAX_FIXED_PARTS, MAX_SAMPLES
-from butfor.core.things import Fixed, Patch, Thing, Zone
+from butfor.core.limits import MAX_SAMPLES
+from butfor.core.things import Fixed, Thing, Zone
 from butfor.core.tracks import Tracks
 from butfor.physics.record import ANGLE, CENTRE, SPIN, VELOCITY, Contact, Push, Record, joined
 from butfor.physics.scene import stepping
@@ -82,8 +82,13 @@ def observe(tracks: Tracks, picture: Picture | None, zones: Sequence[Zone]) -> O
     # A broadcast's frames are uneven by parts of a frame, which the courses take for noise.
     tracks, shown = (tracks, tracks.times) if rolling else steady(tracks)
     tracks = _followed(tracks, notes)
-    stage, fixed, zones, gravity = set_stage(tracks, picture, [replace(z, view=tracks.view) for z in zones], notes)
-    given, tracks = (each.select(slice(None), [each.things.index(thing) for thing in stage.things]) for each in (given, tracks))
+    stage, fixed, zones, gravity = set_stage(
+        tracks, picture, [replace(z, view=tracks.view) for z in zones], notes
+    )
+    given, tracks = (
+        each.select(slice(None), [each.things.index(thing) for thing in stage.things])
+        for each in (given, tracks)
+    )
     touches, lone = find_touches(stage)
     shoves = find_shoves(stage, tracks, touches, lone)
     shoved = {kink for shove in shoves for kink in shove.kinks}
@@ -96,47 +101,111 @@ def observe(tracks: Tracks, picture: Picture | None, zones: Sequence[Zone]) -> O
     lone = [(body, kink) for body, kink in lone if kink not in shoved]
     if rolling:
         knocks = shoved | {kink for touch in touches for kink in touch.kinks.values()}
-        lone = [(b, k) for b, k in lone if not is_slip(stage, b, k, [c for c in stage.courses[b].kinks if c in knocks])]
-        lone = [(b, k) for b, k in lone if np.abs(np.diff(stage.courses[b].at(np.array([k.start - 0.3, k.end + 0.3]))))[0] > stage.things[b].shape.girth]
-    oddities = [oddity_of(stage, body, kink) for body, kink in lone] + _comings_and_goings(stage, tracks, rolling)
+        lone = [
+            (b, k)
+            for b, k in lone
+            if not is_slip(stage, b, k, [c for c in stage.courses[b].kinks if c in knocks])
+        ]
+        lone = [
+            (b, k)
+            for b, k in lone
+            if np.abs(np.diff(stage.courses[b].at(np.array([k.start - 0.3, k.end + 0.3]))))[0]
+            > stage.things[b].shape.girth
+        ]
+    oddities = [oddity_of(stage, body, kink) for body, kink in lone] + _comings_and_goings(
+        stage, tracks, rolling
+    )
     if picture and not gravity:
-        unnamed = [o for o in oddities if o.kind == "vanish" and not any(z.holds(np.array(o.at)) for z in zones)]
+        unnamed = [
+            o
+            for o in oddities
+            if o.kind == "vanish" and not any(z.holds(np.array(o.at)) for z in zones)
+        ]
         found = holes(stage, unnamed, [patch.box for patch in picture.patches])
-        fixed = [replace(p, solidity=0) if any(z.widened(2).holds(p.shape.placed(0j)).all() for z in found) else p for p in fixed]
+        fixed = [
+            replace(p, solidity=0)
+            if any(z.widened(2).holds(p.shape.placed(0j)).all() for z in found)
+            else p
+            for p in fixed
+        ]
         zones += found
     pockets = {o: pocket_near(o.at, stage.things[o.body].shape.girth, zones) for o in oddities}
     potted = {o.body: pocket for o, pocket in pockets.items() if pocket and o.kind == "vanish"}
     oddities = [o for o in oddities if not pockets[o] or o.kind == "appear"]  # balls rattle in jaws
-    if sum(oddity.kind in ("appear", "vanish") for oddity in oddities) > FLICKERING + len(stage.things) / 2:
+    if (
+        sum(oddity.kind in ("appear", "vanish") for oddity in oddities)
+        > FLICKERING + len(stage.things) / 2
+    ):
         raise CannotTellError(
             "objects keep appearing and vanishing, so they cannot be followed; "
             "pick a stretch in which nothing hides them, with --start and --end"
         )
 
     rate, substeps = _stepping(stage, bool(gravity), float(tracks.times[-1] - tracks.times[0]))
-    clock = tracks.times[0] + np.arange(math.ceil((tracks.times[-1] - tracks.times[0]) * rate) + 1) / rate
-    states = np.stack([_states(*each, clock, rolling) for each in zip(stage.things, stage.courses, strict=True)], axis=1)
+    clock = (
+        tracks.times[0]
+        + np.arange(math.ceil((tracks.times[-1] - tracks.times[0]) * rate) + 1) / rate
+    )
+    states = np.stack(
+        [_states(*each, clock, rolling) for each in zip(stage.things, stage.courses, strict=True)],
+        axis=1,
+    )
     for body, pocket in potted.items():
-        drop(states[:, body], int(np.searchsorted(clock, stage.courses[body].times[-1])), pocket, stage.things[body].shape.girth)
+        drop(
+            states[:, body],
+            int(np.searchsorted(clock, stage.courses[body].times[-1])),
+            pocket,
+            stage.things[body].shape.girth,
+        )
     record = Record(
         np.interp(clock, tracks.times, shown) + np.maximum(clock - tracks.times[-1], 0),
         states,
         joined([_contact(stage, touch, clock) for touch in touches]),
-        tuple(Push(*np.searchsorted(clock, [s.start, s.end]).clip(1, len(clock) - 1).tolist(), s.body) for s in shoves),
+        tuple(
+            Push(*np.searchsorted(clock, [s.start, s.end]).clip(1, len(clock) - 1).tolist(), s.body)
+            for s in shoves
+        ),
     )
     oddities.sort(key=lambda oddity: oddity.time)
-    return Observation(given, tracks, stage, gravity, tuple(zones), tuple(fixed), touches, shoves, oddities, record, clock, rate, substeps, picture is not None, rolling, size_error, notes)
+    return Observation(
+        given,
+        tracks,
+        stage,
+        gravity,
+        tuple(zones),
+        tuple(fixed),
+        touches,
+        shoves,
+        oddities,
+        record,
+        clock,
+        rate,
+        substeps,
+        picture is not None,
+        rolling,
+        size_error,
+        notes,
+    )
 
 
 def _stepping(stage: Stage, falls: bool, span: float) -> tuple[float, int]:
     """Steps a second, and substeps. Where contacts last, every step would be made again in
     substeps, so there the steps themselves are as short as the speeds need."""
     girth = min(thing.shape.girth for thing in stage.things)
-    speed = max(abs(complex(p.velocity(t))) for c in stage.courses for p in c.pieces for t in (p.since, p.until))
+    speed = max(
+        abs(complex(p.velocity(t)))
+        for c in stage.courses
+        for p in c.pieces
+        for t in (p.since, p.until)
+    )
     speed = min(speed, FASTEST * girth / stage.frame)
     rate, substeps = stepping(stage.things, speed / (1 + 8 * stage.blur))
     if falls or not all(thing.shape.is_disc for thing in stage.things):
-        rate, substeps = math.ceil(max(LASTING_RATE, speed / girth / LONGEST_STRIDE) * stage.frame - 0.01) / stage.frame, 1
+        rate, substeps = (
+            math.ceil(max(LASTING_RATE, speed / girth / LONGEST_STRIDE) * stage.frame - 0.01)
+            / stage.frame,
+            1,
+        )
     return min(max(rate, 1 / stage.frame), MAX_SAMPLES / len(stage.things) / (span + 2)), substeps
 
 
@@ -167,10 +236,15 @@ def _comings_and_goings(stage: Stage, tracks: Tracks, closed: bool) -> list[Oddi
     oddities = []
     for body, (thing, course) in enumerate(zip(stage.things, stage.courses, strict=True)):
         for kind, end in (("appear", 0), ("vanish", -1)):
-            time, at = float(course.times[end]), complex(course.points[end])
+            moment = np.flatnonzero(~np.isnan(tracks.centres[:, body]))[end]
+            time, at = float(tracks.times[moment]), complex(tracks.centres[moment, body])
             room = min((at - low).real, (at - low).imag, (high - at).real, (high - at).imag)
             stride = abs(complex(course.pieces[end].velocity(time))) * stage.frame
-            by_hand = kind == "appear" and tracks.handled is not None and tracks.handled[np.abs(tracks.times - time) < SLACK * stage.frame, body].any()
+            by_hand = (
+                kind == "appear"
+                and tracks.handled is not None
+                and tracks.handled[np.abs(tracks.times - time) < SLACK * stage.frame, body].any()
+            )
             if (
                 abs(time - tracks.times[end]) > (2 if closed else LOST_FROM) * stage.frame
                 and (closed or room > 1.5 * thing.shape.reach + 2 * stride)
@@ -202,7 +276,9 @@ def _states(thing: Thing, course: Course, clock: Floats, closed: bool) -> Floats
         elapsed = clock[beyond] - course.times[end]
         velocities[beyond & closed & (np.abs(velocities) < thing.shape.girth)] = 0
         moved = velocities[beyond] * elapsed
-        gone = (np.abs(moved) > 2 * thing.shape.reach) | ((np.abs(elapsed) > 1.0) & ~(closed & (moved == 0)))
+        gone = (np.abs(moved) > 2 * thing.shape.reach) | (
+            (np.abs(elapsed) > 1.0) & ~(closed & (moved == 0))
+        )
         centres[beyond] += np.where(gone, np.nan, moved)
     states = np.empty((len(clock), 6))
     states[:, ANGLE] = course.angle(clock)

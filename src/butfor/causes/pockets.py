@@ -22,15 +22,23 @@ def holes(stage: Stage, vanishings: Sequence[Oddity], patches: Sequence[Zone]) -
         for box in patches
         for gone in vanishings
         if (girth := stage.things[gone.body].shape.girth)
-        and all(HOLE[0] < side / 2 / girth < HOLE[1] for side in (box.right - box.left, box.bottom - box.top))
+        and all(
+            HOLE[0] < side / 2 / girth < HOLE[1]
+            for side in (box.right - box.left, box.bottom - box.top)
+        )
         and box.widened(girth / 2).holds(np.array(gone.at))
     ]
     found = list(dict.fromkeys(found))
-    return [Zone(name, z.left, z.top, z.right, z.bottom, swallows=True) for name, z in zip(numbered(["pocket"] * len(found)), found, strict=True)]
+    return [
+        Zone(name, z.left, z.top, z.right, z.bottom, swallows=True)
+        for name, z in zip(numbered(["pocket"] * len(found)), found, strict=True)
+    ]
 
 
 def pocket_near(at: complex, girth: float, zones: Sequence[Zone]) -> Zone | None:
-    near = [z for z in zones if z.swallows and z.widened((VANISHING - 1) * girth).holds(np.array(at))]
+    near = [
+        z for z in zones if z.swallows and z.widened((VANISHING - 1) * girth).holds(np.array(at))
+    ]
     return min(near, key=lambda zone: abs(zone.middle - at), default=None)
 
 
@@ -38,7 +46,9 @@ def drop(states: Floats, last_seen: int, pocket: Zone, girth: float) -> None:
     """End one object's (steps, 6) states in a pocket. It may have been seen in it, or last seen on
     its way there."""
     path = centres_of(states)
-    outside = np.flatnonzero(~pocket.holds(path[: last_seen + 1]) & ~np.isnan(path[: last_seen + 1]))
+    outside = np.flatnonzero(
+        ~pocket.holds(path[: last_seen + 1]) & ~np.isnan(path[: last_seen + 1])
+    )
     if not len(outside):
         return
     step, at = int(outside[-1]) + 1, complex(path[outside[-1]])

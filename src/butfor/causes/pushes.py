@@ -24,7 +24,9 @@ class Shove(NamedTuple):
     kinks: list[Kink]
 
 
-def find_shoves(stage: Stage, tracks: Tracks, touches: list[Touch], lone: list[tuple[int, Kink]]) -> list[Shove]:
+def find_shoves(
+    stage: Stage, tracks: Tracks, touches: list[Touch], lone: list[tuple[int, Kink]]
+) -> list[Shove]:
     """``tracks`` are of the stage's things."""
     found: list[Shove] = []
     if tracks.handled is None:
@@ -37,20 +39,42 @@ def find_shoves(stage: Stage, tracks: Tracks, touches: list[Touch], lone: list[t
             kinks = [
                 kink
                 for kink in course.kinks
-                if since < kink.end and kink.start < until and kink not in struck
+                if since < kink.end
+                and kink.start < until
+                and kink not in struck
                 and all(kink not in shove.kinks for shove in found)
                 and (kink in odd or _gains(stage, body, kink))
             ]
-            if kinks:
+            if found and found[-1].body == body and since < found[-1].end + 3 * stage.frame:
+                last = found.pop()  # one push, in which the hand was lost for a moment
+                found.append(
+                    Shove(
+                        body,
+                        last.start,
+                        max([last.end, *(k.end for k in kinks)]),
+                        last.kinks + kinks,
+                    )
+                )
+            elif kinks:
                 found.append(Shove(body, kinks[0].start, kinks[-1].end, kinks))
-            elif tracks.times[0] < course.times[0] and since < course.times[0] < until and _moves(stage, body, complex(course.pieces[0].velocity(course.times[0]))):
-                found.append(Shove(body, float(course.times[0]), float(course.times[0]) + stage.frame, []))  # it comes out of a hand
+            elif (
+                tracks.times[0] < course.times[0]
+                and since < course.times[0] < until
+                and _moves(stage, body, complex(course.pieces[0].velocity(course.times[0])))
+            ):
+                found.append(
+                    Shove(body, float(course.times[0]), float(course.times[0]) + stage.frame, [])
+                )  # it comes out of a hand
     return sorted(found, key=lambda shove: shove.start)
 
 
 def _is_struck(touch: Touch, body: int) -> bool:
     """Whether another object that was moving may have done it."""
-    return touch.other >= 0 and any(abs(kink.before) > abs(touch.kinks[body].change) / 3 for other, kink in touch.kinks.items() if other != body)
+    return touch.other >= 0 and any(
+        abs(kink.before) > abs(touch.kinks[body].change) / 3
+        for other, kink in touch.kinks.items()
+        if other != body
+    )
 
 
 def _moves(stage: Stage, body: int, velocity: complex) -> bool:
@@ -58,7 +82,9 @@ def _moves(stage: Stage, body: int, velocity: complex) -> bool:
 
 
 def _gains(stage: Stage, body: int, kink: Kink) -> bool:
-    leaves = complex(stage.courses[body].at(kink.end) - stage.courses[body].at(kink.start)) / max(kink.end - kink.start, stage.frame)
+    leaves = complex(stage.courses[body].at(kink.end) - stage.courses[body].at(kink.start)) / max(
+        kink.end - kink.start, stage.frame
+    )
     faster = max(kink.after, leaves, key=abs)
     return abs(faster) > GAIN * abs(kink.before) and _moves(stage, body, faster)
 
@@ -72,7 +98,8 @@ def is_slip(stage: Stage, body: int, kink: Kink, knocks: list[Kink]) -> bool:
     """Whether a lone kink is only the ball's spin taking hold, after one of its ``knocks``."""
     radius = stage.things[body].shape.radius
     return any(
-        knock.time <= kink.time and kink.start < knock.end + 1.5 * slip_time(knock, radius) + 3 * stage.frame
+        knock.time <= kink.time
+        and kink.start < knock.end + 1.5 * slip_time(knock, radius) + 3 * stage.frame
         and abs(kink.change) < 0.7 * max(abs(knock.before), abs(knock.after))
         and kink.miss < 2 * radius
         for knock in knocks

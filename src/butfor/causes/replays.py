@@ -55,10 +55,17 @@ class Replays:
         """``without`` gives the step at which each body goes."""
         removed = self._replay(run, without, {})
         # It takes no twin to say that what lies still, and is never touched, stays there.
-        idle = not self.member(run).scene.gravity and self.ensemble.method == "twin" and all(
-            not np.nansum(np.abs(removed.record.states[step:, body, VELOCITY])) > 1e-6 for body, step in removed.handovers.items()
+        idle = (
+            not self.member(run).scene.gravity
+            and self.ensemble.method == "twin"
+            and all(
+                not np.nansum(np.abs(removed.record.states[step:, body, VELOCITY])) > 1e-6
+                for body, step in removed.handovers.items()
+            )
         )
-        return Arms(removed, self._replay(run, {}, removed.handovers if self._paired and not idle else {}))
+        return Arms(
+            removed, self._replay(run, {}, removed.handovers if self._paired and not idle else {})
+        )
 
     def _replay(self, run: int, without: Mapping[int, int], handovers: Mapping[int, int]) -> Replay:
         key = run, frozenset(without.items()), frozenset(handovers.items())
@@ -87,7 +94,11 @@ class ReplayWorld:
 
     def trial(self, without: Removal, run: int) -> Trial:
         trial = self.judge(self.arms(dict.fromkeys(without, 0), run))
-        suspects = (unexplained(oddity, self.episode.cast.view) for oddity, near in self._bystanders if near & without)
+        suspects = (
+            unexplained(oddity, self.episode.cast.view)
+            for oddity, near in self._bystanders
+            if near & without
+        )
         return trial._replace(doubt=next(suspects, trial.doubt))
 
     @cached_property

@@ -55,7 +55,11 @@ def judge_patches(
     """The parts of ``patches`` that may be solid. ``stage`` holds all their parts, in order."""
     owners = [index for index, patch in enumerate(patches) for _ in patch.parts]
     struck = {~touch.other for touch in touches if _shows_solid(stage, touch, owners)}
-    crossed = {part for part, shape in enumerate(stage.fixed) if len(crossings(stage, shape, 0 if upright else CROSSED))}
+    crossed = {
+        part
+        for part, shape in enumerate(stage.fixed)
+        if len(crossings(stage, shape, 0 if upright else CROSSED))
+    }
     if upright:  # what bears a weight is solid
         struck |= {~touch.other for touch in touches if touch.other < 0 and touch.end > touch.time}
     solid = {owners[part] for part in struck - crossed}

@@ -27,33 +27,61 @@ if TYPE_CHECKING:
 BLUR = 0.3  # radii
 
 
-def set_stage(tracks: Tracks, picture: Picture | None, zones: list[Zone], notes: list[str]) -> tuple[Stage, list[Fixed], list[Zone], complex]:
+def set_stage(
+    tracks: Tracks, picture: Picture | None, zones: list[Zone], notes: list[str]
+) -> tuple[Stage, list[Fixed], list[Zone], complex]:
     """The stage, its fixed parts, the zones with those that were found, and gravity."""
     courses, frame = courses_of(tracks), float(np.median(np.diff(tracks.times)))
     if picture and picture.pockets is not None:
         fixed, pockets = table_of(tracks, courses, picture.pockets)
-        return Stage(tracks.things, courses, [part.shape for part in fixed], frame, BLUR), fixed, zones + pockets, 0j
+        return (
+            Stage(tracks.things, courses, [part.shape for part in fixed], frame, BLUR),
+            fixed,
+            zones + pockets,
+            0j,
+        )
     gravity = 0j if tracks.view else gravity_of(tracks.things, courses, picture is not None)
     if gravity and picture:
         stage, fixed, zones = _upright_stage(tracks, courses, picture.solids, zones, frame)
     else:
-        stage, fixed = _stage(tracks, courses, picture and picture.patches, [zone.flattened() for zone in zones], frame)
+        stage, fixed = _stage(
+            tracks,
+            courses,
+            picture and picture.patches,
+            [zone.flattened() for zone in zones],
+            frame,
+        )
     touches, lone = find_touches(stage)
     objects = tracks.select(slice(None), [tracks.things.index(thing) for thing in stage.things])
     shoved = {kink for shove in find_shoves(stage, objects, touches, lone) for kink in shove.kinks}
     lone = [(body, kink) for body, kink in lone if kink not in shoved]
-    unseen = unseen_walls(stage, lone, [zone.flattened() for zone in zones], tracks.size if picture else None, fixed)
+    unseen = unseen_walls(
+        stage, lone, [zone.flattened() for zone in zones], tracks.size if picture else None, fixed
+    )
     if gravity:  # a side that has a wall in view needs no other, and nothing bounces off the sky
-        unseen = [replace(p, name="ground") if p.name == "bottom wall" else p for p in unseen if p.name != "top wall" or p.solidity == 1]
+        unseen = [
+            replace(p, name="ground") if p.name == "bottom wall" else p
+            for p in unseen
+            if p.name != "top wall" or p.solidity == 1
+        ]
         unseen = [part for part in unseen if all(part.name != known.name for known in fixed)]
     if names := dict.fromkeys(part.name for part in unseen if part.solidity == 1):
         notes.append(f"not seen, but inferred from bounces: {', '.join(names)}")
     fixed += unseen
-    return Stage(stage.things, stage.courses, [part.shape for part in fixed], frame), fixed, zones, gravity
+    return (
+        Stage(stage.things, stage.courses, [part.shape for part in fixed], frame),
+        fixed,
+        zones,
+        gravity,
+    )
 
 
 def _stage(
-    tracks: Tracks, courses: list[Course], patches: Sequence[Patch] | None, zones: Sequence[Zone], frame: float
+    tracks: Tracks,
+    courses: list[Course],
+    patches: Sequence[Patch] | None,
+    zones: Sequence[Zone],
+    frame: float,
 ) -> tuple[Stage, list[Fixed]]:
     """The objects and the visible fixed parts, after telling posts and painted spots from
     objects."""
@@ -84,16 +112,27 @@ def _stage(
 
 
 def _upright_stage(
-    tracks: Tracks, courses: list[Course], patches: Sequence[Patch], zones: Sequence[Zone], frame: float
+    tracks: Tracks,
+    courses: list[Course],
+    patches: Sequence[Patch],
+    zones: Sequence[Zone],
+    frame: float,
 ) -> tuple[Stage, list[Fixed], list[Zone]]:
     """The same for a side view, with its baskets among the zones."""
     assert tracks.size
     parts = [patch.parts[0] for patch in patches]
     stage = Stage(tracks.things, courses, parts, frame)
     found = baskets(parts, min(thing.shape.girth for thing in tracks.things))
-    zones = [*zones, *(z for z, *_ in found if all(z.name != own.name and z.overlap(own) < z.area / 2 for own in zones))]
+    zones = [
+        *zones,
+        *(
+            z
+            for z, *_ in found
+            if all(z.name != own.name and z.overlap(own) < z.area / 2 for own in zones)
+        ),
+    ]
     fixed = judge_patches(stage, patches, find_touches(stage)[0], zones, tracks.size, upright=True)
-    fixed = named_upright(fixed, tracks.size, {parts[side]: zone.name for zone, *sides in found for side in sides})
+    fixed = named_upright(
+        fixed, tracks.size, {parts[side]: zone.name for zone, *sides in found for side in sides}
+    )
     return Stage(tracks.things, courses, [part.shape for part in fixed], frame), fixed, zones
-
-

@@ -21,7 +21,10 @@ def takes_of(tracks: Tracks) -> list[Tracks]:
     if len(busy) < 2 * BRIEF:
         return [tracks]
     times, centres = tracks.times[busy], tracks.centres[busy]
-    girths, spans = np.array([thing.shape.girth for thing in tracks.things]), np.diff(times)[:, None]
+    girths, spans = (
+        np.array([thing.shape.girth for thing in tracks.things]),
+        np.diff(times)[:, None],
+    )
     moves = np.diff(centres, axis=0)
     velocities = np.pad(np.nan_to_num(moves / spans), ((1, 1), (0, 0)))
     # A bounce, or a start from rest, is as fast as the step before or the step after.
@@ -29,9 +32,16 @@ def takes_of(tracks: Tracks) -> list[Tracks]:
     frame = float(np.median(np.diff(tracks.times)))
     blank = spans > 2.5 * frame
     on_course = np.abs(moves - velocities[:-2] * spans) < LEAP * girths + 0.3 * pace * spans
-    goes_on = on_course | (~blank & (np.abs(moves) < LEAP * girths + 1.5 * pace * spans))
+    on_course &= ~blank | (
+        np.abs(velocities[2:] - velocities[:-2]) * frame < 0.5 * pace * frame + 0.1 * girths
+    )
+    in_reach = np.abs(moves) < LEAP * girths + 1.5 * pace * spans
+    goes_on = on_course | (in_reach & ~blank)
     several = np.maximum(seen[busy][1:].sum(axis=1), seen[busy][:-1].sum(axis=1)) > 1
-    cuts = busy[1:][~goes_on.any(axis=1) & (several | (spans[:, 0] > EMPTY))]
+    cuts = busy[1:][
+        ~goes_on.any(axis=1)
+        & (several | (spans[:, 0] > EMPTY) | (blank[:, 0] & ~in_reach.any(axis=1)))
+    ]
     if not len(cuts):
         return [tracks]
     takes = []
@@ -45,4 +55,7 @@ def takes_of(tracks: Tracks) -> list[Tracks]:
 
 def _renumbered(tracks: Tracks) -> Tracks:
     names = numbered([thing.name.rstrip("0123456789 ") or thing.name for thing in tracks.things])
-    return replace(tracks, things=tuple(replace(t, name=name) for t, name in zip(tracks.things, names, strict=True)))
+    return replace(
+        tracks,
+        things=tuple(replace(t, name=name) for t, name in zip(tracks.things, names, strict=True)),
+    )

@@ -58,7 +58,9 @@ class Target:
     def time_in(self, record: Record, cast: Cast) -> float | None:
         """When it first happens."""
         if self.zones:
-            steps = sorted(step for zone in self.zones for step in cast.entries(record, self.main, zone))
+            steps = sorted(
+                step for zone in self.zones for step in cast.entries(record, self.main, zone)
+            )
         elif self.kind == "move":
             path = record.centres[:, self.main]
             away = (
@@ -172,7 +174,9 @@ def target_of(event: Event, episode: Episode) -> Target:
         event.kind, event.text, main, window=((before + event.start) / 2, (after + event.start) / 2)
     )
     if event.kind == "enter":
-        return replace(target, zones=tuple(z for z in episode.cast.zones if z.name == event.partner))
+        return replace(
+            target, zones=tuple(z for z in episode.cast.zones if z.name == event.partner)
+        )
     return replace(target, partners=frozenset({event.partner or ""}))
 
 
@@ -188,10 +192,21 @@ def _of_words(sentence: re.Match[str], episode: Episode) -> Target:
     in_zones = names_meant(partner, list(zones)) if partner else list(zones)
     verb = (sentence["enter"] or "").lower()
     if verb and len(in_zones) == 1:
-        return Target("enter", wording("enter", name, in_zones[0]), main, zones=(zones[in_zones[0]],))
+        return Target(
+            "enter", wording("enter", name, in_zones[0]), main, zones=(zones[in_zones[0]],)
+        )
     if verb and in_zones and all(zones[each].swallows for each in in_zones):
-        anywhere = Target("enter", wording("enter", name, "a pocket"), main, zones=tuple(zones[each] for each in in_zones))
-        return replace(anywhere, text=event.text) if (event := anywhere.event_in(episode)) else anywhere
+        anywhere = Target(
+            "enter",
+            wording("enter", name, "a pocket"),
+            main,
+            zones=tuple(zones[each] for each in in_zones),
+        )
+        return (
+            replace(anywhere, text=event.text)
+            if (event := anywhere.event_in(episode))
+            else anywhere
+        )
     if verb and (in_zones or not verb.startswith(("reach", "miss"))):
         offer = (
             f"choose from: {choices(in_zones or zones)}"
@@ -206,7 +221,13 @@ def _of_words(sentence: re.Match[str], episode: Episode) -> Target:
 
     walls = list(dict.fromkeys(part.name for part in cast.fixed))
     others = [cast.name(body) for body in objects_meant(partner, episode) if body != main]
-    others = [o for o in others if len(others) > 1 and any(e.key == contact_key(name, o) for e in episode.timeline) and sum(map(episode.moves, cast.indices(others))) == 1] or others
+    others = [
+        o
+        for o in others
+        if len(others) > 1
+        and any(e.key == contact_key(name, o) for e in episode.timeline)
+        and sum(map(episode.moves, cast.indices(others))) == 1
+    ] or others
     fits = others or names_meant(partner, walls)
     if not others and len(fits) > 1:  # "the wall" is the one that it hit, or any if it hit none
         hit = [

@@ -86,7 +86,9 @@ class Cast:
         ]
 
 
-def timeline_of(record: Record, cast: Cast, end: float, others: Iterable[Event] = (), first_id: int = 1) -> Timeline:
+def timeline_of(
+    record: Record, cast: Cast, end: float, others: Iterable[Event] = (), first_id: int = 1
+) -> Timeline:
     """The events that start by ``end``, in order, with ``others`` among them."""
     centres, velocities = record.centres, record.velocities
     events = list(others)
@@ -125,7 +127,9 @@ def timeline_of(record: Record, cast: Cast, end: float, others: Iterable[Event] 
     if cast.view:
         shown = cast.view.shown(np.array([complex(*event.at) for event in events])).tolist()
         events = [replace(e, at=(at.real, at.imag)) for e, at in zip(events, shown, strict=True)]
-    return tuple(replace(events[index], id=id, end=ends[index]) for id, index in enumerate(order, first_id))
+    return tuple(
+        replace(events[index], id=id, end=ends[index]) for id, index in enumerate(order, first_id)
+    )
 
 
 def _contact_event(

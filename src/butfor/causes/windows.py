@@ -16,13 +16,18 @@ WHOLE = 60.0  # seconds of a shot that are replayed whole
 BEFORE, AFTER = 30.0, 10.0  # or else this much around the target
 
 
-def around(episode: Episode, ensemble: Ensemble, time: float | None) -> tuple[Episode, Ensemble, tuple[str, ...]]:
+def around(
+    episode: Episode, ensemble: Ensemble, time: float | None
+) -> tuple[Episode, Ensemble, tuple[str, ...]]:
     """The two, cut down if need be, and a note that says so. ``time`` is the target's."""
     times = episode.record.times
     if episode.end - times[0] <= WHOLE or ensemble.method != "twin":
         return episode, ensemble, ()
     if time is None:
-        raise CannotTellError(f"a shot of over {WHOLE:g} s is replayed only around something that happened in it; pick a stretch with --start and --end")
+        raise CannotTellError(
+            f"a shot of over {WHOLE:g} s is replayed only around something that happened in "
+            "it; pick a stretch with --start and --end"
+        )
     first, last = np.searchsorted(times, [time - BEFORE, min(time + AFTER, episode.end)]).tolist()
     record = episode.record.cut(first, last + 1)
     start, end = float(record.times[0]), float(record.times[-1])
@@ -47,7 +52,9 @@ class _Window:
         member = self._whole.member(index)
         state_at = member.state_at
         assert state_at
-        return member._replace(record=self._record, state_at=lambda step, body: state_at(step + self._first, body))
+        return member._replace(
+            record=self._record, state_at=lambda step, body: state_at(step + self._first, body)
+        )
 
     def summary(self) -> dict[str, Any] | None:
         return self._whole.summary()

@@ -71,9 +71,20 @@ def objects_meant(text: str, episode: Episode) -> list[int]:
 def object_meant(text: str, episode: Episode, acting: bool = False) -> int:
     """If it is ``acting``, words that fit several mean the only one of them that ever moves."""
     found = objects_meant(text, episode)
-    if acting and found and text.strip() not in map(episode.cast.name, found) and not _POINT.fullmatch(text.strip()):
-        loosely = [b for b, thing in enumerate(episode.cast.things) if words_of(text) <= _description(thing, True)]
-        moving = list(filter(episode.moves, found)) or list(filter(episode.moves, loosely if len(found) > 1 or episode.cast.view else ()))
+    if (
+        acting
+        and found
+        and text.strip() not in map(episode.cast.name, found)
+        and not _POINT.fullmatch(text.strip())
+    ):
+        loosely = [
+            b
+            for b, thing in enumerate(episode.cast.things)
+            if words_of(text) <= _description(thing, True)
+        ]
+        moving = list(filter(episode.moves, found)) or list(
+            filter(episode.moves, loosely if len(found) > 1 or episode.cast.view else ())
+        )
         found = moving if len(moving) == 1 else found
     if len(found) == 1:
         return found[0]
@@ -103,7 +114,11 @@ def _phrases(words: Iterable[str]) -> list[str]:
 
 
 def _description(thing: Thing, loosely: bool) -> set[str]:
-    words = words_of(thing.name) | {thing.shape.noun} | (set() if "striped" in thing.name else {"solid"})
+    words = (
+        words_of(thing.name)
+        | {thing.shape.noun}
+        | (set() if "striped" in thing.name else {"solid"})
+    )
     if thing.colour:
         words |= {colour_name(thing.colour), "dark" if max(thing.colour) < 150 else "light"}
         words |= fair_names(thing.colour) if loosely else set()

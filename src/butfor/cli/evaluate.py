@@ -13,6 +13,7 @@ from butfor.cli.options import (
     add_device,
     add_inputs,
     add_view,
+    add_workers,
     given,
 )
 
@@ -27,7 +28,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--model",
         metavar="DIR|NAME",
         help=(
-            f"for carve, {RANKER} (the default); for epic-ar, also previous-event, best-position "
+            f"for carve, twin (from the pixels), {RANKER} (the default); for epic-ar, also "
+            "previous-event, best-position "
             "or a language model; for mecd, text (the default), words, position, never, always "
             f"or last-two; for questions, {ANSWERER}"
         ),
@@ -39,9 +41,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="write the predictions: .csv or .parquet for events, the official .json for questions",
     )
     add_device(parser)
-    carve = parser.add_argument_group("carve")
+    carve = parser.add_argument_group("carve, which also takes --limit, in videos")
     carve.add_argument("--split", choices=["train", "validation", "test"], help="default: test")
     add_view(carve, "as the checkpoint was trained, or ")
+    add_workers(carve)
     epic = parser.add_argument_group(
         "epic-ar, which also takes --split, --limit, --server and --videos"
     )

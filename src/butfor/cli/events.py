@@ -17,7 +17,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--out", metavar="FILE", help="write the events as a log: .csv, .json or .vtt"
     )
-    parser.add_argument("--tracks", metavar="FILE.csv", help="write positions and velocities, to correct and read back")
+    parser.add_argument(
+        "--tracks",
+        metavar="FILE.csv",
+        help="write positions and velocities, to correct and read back",
+    )
 
 
 def run(options: Namespace) -> butfor.Happenings:

@@ -45,8 +45,16 @@ def add_input(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("footage").add_argument
     add("--start", metavar="T", help="use only what comes from this time on, as in 4.2 or 1:05")
     add("--end", metavar="T", help="and up to this one")
-    add("--corners", metavar="X,Y,X,Y,X,Y,X,Y", help="of a rectangle on a surface that is seen at a slant")
-    add("--scale", metavar="S", help="for metres: pixels a metre (340), 34px=10cm, or X0,Y0,X1,Y1=10cm")
+    add(
+        "--corners",
+        metavar="X,Y,X,Y,X,Y,X,Y",
+        help="of a rectangle on a surface that is seen at a slant",
+    )
+    add(
+        "--scale",
+        metavar="S",
+        help="for metres: pixels a metre (340), 34px=10cm, or X0,Y0,X1,Y1=10cm",
+    )
     add("--capture-fps", metavar="N", type=float, help="the rate at which slow motion was filmed")
 
 
@@ -60,7 +68,10 @@ def add_log(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--video",
         metavar="ID|FILE",
-        help="which one, in a log of several; a file is shown in the report. For corrected tracks, the video that they are of",
+        help=(
+            "which one, in a log of several; a file is shown in the report. For corrected "
+            "tracks, the video that they are of"
+        ),
     )
     parser.add_argument(
         "--column",
@@ -155,7 +166,7 @@ def add_folder(parser: ArgumentParser) -> None:
     )
 
 
-def add_workers(parser: ArgumentParser) -> None:
+def add_workers(parser: _ActionsContainer) -> None:
     parser.add_argument("--workers", metavar="N", type=int, help="processes (default: one a core)")
 
 

@@ -22,7 +22,9 @@ def add_arguments(parser: ArgumentParser) -> None:
             "an object to take away, in words (green, 'small red cube') or as X,Y@TIME; repeatable"
         ),
     )
-    parser.add_argument("--video", metavar="FILE", help="for corrected tracks, the video that they are of")
+    parser.add_argument(
+        "--video", metavar="FILE", help="for corrected tracks, the video that they are of"
+    )
     parser.add_argument("--target", metavar="T", help=TARGET)
     parser.add_argument(
         "--out", metavar="FILE", help="write the replay beside the clip: .mp4 or .gif"

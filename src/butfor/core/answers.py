@@ -103,7 +103,9 @@ class Happenings(Displays):
                 for (x, y), t in ((seen.first, seen.first_time), (seen.last, seen.last_time))
             )
             lines.append(f"  {seen.name:{width}}  from {first} to {last}")
-            lines[-1] += f", at up to {seen.top_speed:g} m/s" * (self.length_unit == "m" and seen.top_speed > 0)
+            lines[-1] += f", at up to {seen.top_speed:g} m/s" * (
+                self.length_unit == "m" and seen.top_speed > 0
+            )
         lines.append("Events" if events else "No events.")
         return "\n".join(lines + [f"{event.id:4}  {event}" for event in events])
 

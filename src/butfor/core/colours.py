@@ -27,7 +27,7 @@ SYNONYMS: dict[str, tuple[str, ...]] = {
     "blue": ("navy",),
     "green": ("lime", "olive"),
     "purple": ("violet", "magenta"),
-    "brown": ("tan", "beige", "orange"),
+    "brown": ("tan", "beige", "orange", "red"),
     "cyan": ("turquoise", "teal", "aqua"),
     "yellow": ("gold",),
     "pink": ("magenta",),

@@ -27,6 +27,10 @@ class Tally:
     blends: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     """More metrics, each a weighted sum of those."""
 
+    def beside(self, other: Tally) -> Tally:
+        """With more metrics of the same videos."""
+        return Tally(self.names + other.names, np.concatenate([self.sums, other.sums], axis=1))
+
     def _all(self, sums: Floats) -> Floats:
         """NaN where a metric has no question, as a rare kind may have none in a draw."""
         ratios = np.moveaxis(sums[..., 0] / np.where(sums[..., 1] > 0, sums[..., 1], np.nan), -1, 0)
@@ -118,7 +122,10 @@ class Evaluation(Displays):
             return "The predictions are written, and there are no answers to score them by."
         tallies = [(self.model, self.tally)]
         tallies += [entry for entry in self.baseline_tallies.items() if entry[0] != self.model]
-        rows = [[name, *map(tally.cell, tally.metrics)] for name, tally in tallies]
+        rows = [
+            [name, *(tally.cell(m) if m in tally.metrics else "" for m in self.metrics)]
+            for name, tally in tallies
+        ]
         rows.insert(0, ["model", *self.metrics])
         if len(rows[0]) > WIDEST:
             rows = [list(column) for column in zip(*rows, strict=True)]

@@ -109,7 +109,9 @@ class Shape:
         return Shape(
             tuple(
                 corner + by * (one + other) / max(1 + (one / other).real, 0.1)
-                for corner, one, other in zip(self.corners, normals, normals[-1:] + normals[:-1], strict=True)
+                for corner, one, other in zip(
+                    self.corners, normals, normals[-1:] + normals[:-1], strict=True
+                )
             ),
             self.radius,
         )

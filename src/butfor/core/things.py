@@ -103,11 +103,29 @@ class Zone:
 
     def flattened(self) -> Zone:
         """The rectangle in the plane that holds it."""
-        corners = self.view.flat(np.add.outer([self.left, self.right], 1j * np.array([self.top, self.bottom])))
-        return Zone(self.name, corners.real.min(), corners.imag.min(), corners.real.max(), corners.imag.max()) if self.view else self
+        corners = self.view.flat(
+            np.add.outer([self.left, self.right], 1j * np.array([self.top, self.bottom]))
+        )
+        return (
+            Zone(
+                self.name,
+                corners.real.min(),
+                corners.imag.min(),
+                corners.real.max(),
+                corners.imag.max(),
+            )
+            if self.view
+            else self
+        )
 
     def widened(self, by: float) -> Zone:
-        return replace(self, left=self.left - by, top=self.top - by, right=self.right + by, bottom=self.bottom + by)
+        return replace(
+            self,
+            left=self.left - by,
+            top=self.top - by,
+            right=self.right + by,
+            bottom=self.bottom + by,
+        )
 
     def overlap(self, other: Zone) -> float:
         """The area that the two share."""
@@ -137,10 +155,14 @@ class Zone:
         return [float(step + first[step]) for step in steps]
 
 
-def name_things(looks: Sequence[tuple[RGB | None, Shape]], striped: Sequence[bool] = ()) -> list[str]:
+def name_things(
+    looks: Sequence[tuple[RGB | None, Shape]], striped: Sequence[bool] = ()
+) -> list[str]:
     """Distinct names by colour and shape, with a size or a number where those are not enough."""
     plain = [f"{colour_name(rgb)} {shape.noun}" if rgb else shape.noun for rgb, shape in looks]
-    plain = [f"striped {name}" if any(striped[at : at + 1]) else name for at, name in enumerate(plain)]
+    plain = [
+        f"striped {name}" if any(striped[at : at + 1]) else name for at, name in enumerate(plain)
+    ]
     sized = []
     for name, (_, shape) in zip(plain, looks, strict=True):
         reaches = [

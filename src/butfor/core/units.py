@@ -26,7 +26,10 @@ class Units(NamedTuple):
         if fit is None:
             return None
         real = {
-            key: {part: float(f"{value * self.factor(*powers):.4g}") for part, value in fit[key].items()}
+            key: {
+                part: float(f"{value * self.factor(*powers):.4g}")
+                for part, value in fit[key].items()
+            }
             for key, powers in DIMENSIONS.items()
             if fit.get(key)
         }

@@ -27,7 +27,9 @@ class View:
 
     def zoom(self, points: Points | complex) -> Floats:
         """Pixels to a unit of the plane, along the direction that is not foreshortened."""
-        across, down = (self.shown(points + step) - self.shown(points - step) for step in (0.5, 0.5j))
+        across, down = (
+            self.shown(points + step) - self.shown(points - step) for step in (0.5, 0.5j)
+        )
         return np.asarray(np.abs(across - 1j * down) + np.abs(across + 1j * down)) / 2
 
     def scaled(self, plane: float, picture: float) -> View:

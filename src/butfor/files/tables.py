@@ -169,7 +169,9 @@ def _table(
 def write_table(path: Path, rows: Iterable[Iterable[object]]) -> None:
     """A CSV file for a spreadsheet, which knows UTF-8 by its mark."""
     with new_file(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file).writerows((as_text(c) if isinstance(c, str) else c for c in row) for row in rows)
+        csv.writer(file).writerows(
+            (as_text(c) if isinstance(c, str) else c for c in row) for row in rows
+        )
 
 
 def as_text(cell: str) -> str:

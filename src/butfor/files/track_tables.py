@@ -96,7 +96,10 @@ def read_tracks(path: Path, fps: float | None = None) -> tuple[Tracks, list[str]
     table = read_table(path, ROLES, _complete, _WANTED, _mot_columns)
     times, notes = _times(table, fps)
     centres, radii = _discs(table)
-    labels = [re.sub(r"^(-?\d+)[.,]0+$", r"\1", _printable(from_text(cell))) for cell in table.columns["id"]]
+    labels = [
+        re.sub(r"^(-?\d+)[.,]0+$", r"\1", _printable(from_text(cell)))
+        for cell in table.columns["id"]
+    ]
     rows = np.flatnonzero(~np.isnan(centres))
     if not len(rows):
         raise InputError(f"{path}: no row has a position")
@@ -138,8 +141,14 @@ def read_tracks(path: Path, fps: float | None = None) -> tuple[Tracks, list[str]
             if numeric
             else names[index]
         )
-        sides = SIDES.get(table.columns["shape"][rows[firsts[index]]].strip().lower()) if {"shape", "angle"} <= table.columns.keys() else None
-        things.append((name, Shape.regular(sides, radius) if sides and radius else Shape.disc(radius), colour))
+        sides = (
+            SIDES.get(table.columns["shape"][rows[firsts[index]]].strip().lower())
+            if {"shape", "angle"} <= table.columns.keys()
+            else None
+        )
+        things.append(
+            (name, Shape.regular(sides, radius) if sides and radius else Shape.disc(radius), colour)
+        )
     distinct = numbered([name for name, _, _ in things])
     named = tuple(
         Thing(name, shape, colour)
@@ -151,7 +160,9 @@ def read_tracks(path: Path, fps: float | None = None) -> tuple[Tracks, list[str]
     tracks = replace(Tracks.of(named, moments, grid[:, order]), pixel=float(rounded))
     angles, handled = np.zeros((2, *grid.shape))
     if {"shape", "angle"} <= table.columns.keys():
-        angles[moment, column] = np.nan_to_num(table.numbers("angle")[rows]) * (1 if "rad" in table.headers["angle"] else np.pi / 180)
+        angles[moment, column] = np.nan_to_num(table.numbers("angle")[rows]) * (
+            1 if "rad" in table.headers["angle"] else np.pi / 180
+        )
     if "handled" in table.columns:
         handled[moment, column] = np.nan_to_num(table.numbers("handled")[rows])
     return replace(tracks, angles=angles[:, order], handled=handled[:, order] > 0), notes

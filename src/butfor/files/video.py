@@ -150,10 +150,15 @@ class Video:
 
         skipped, glimpser, (start, end) = None, VideoReformatter(), self._span
         decoded = self._decode(upcoming or ((lambda: start) if start > 0 else None))
-        within_span = takewhile(lambda each: each[0] <= end, dropwhile(lambda each: each[0] < start, decoded))
+        within_span = takewhile(
+            lambda each: each[0] <= end, dropwhile(lambda each: each[0] < start, decoded)
+        )
         for index, (time, frame) in enumerate(within_span):
             if self._onlooker:
-                self._onlooker(time, glimpser.reformat(frame, *GLIMPSE, "rgb24", interpolation="POINT").to_ndarray())
+                self._onlooker(
+                    time,
+                    glimpser.reformat(frame, *GLIMPSE, "rgb24", interpolation="POINT").to_ndarray(),
+                )
             skipped = None if wanted(index, time) else (time, frame)
             if skipped is None:
                 yield time, upright(frame)

@@ -16,7 +16,7 @@ import loky
 
 from butfor.core.errors import InputError
 
-Result = TypeVar("Result")
+Shard, Result = TypeVar("Shard"), TypeVar("Result")
 MOST_WORKERS = 1024
 # A worker has one core, so libraries' own threads would only get in each other's way.
 ONE_THREAD = dict.fromkeys(
@@ -32,8 +32,8 @@ def workers_for(workers: int | None, tasks: int) -> int:
 
 
 def run_locally(
-    work: Callable[[int], Result], shards: Iterable[int], workers: int
-) -> Generator[tuple[int, Result], None, None]:
+    work: Callable[[Shard], Result], shards: Iterable[Shard], workers: int
+) -> Generator[tuple[Shard, Result], None, None]:
     """Each shard with its result, as they finish. One worker is this process itself."""
     if workers == 1:
         yield from ((shard, work(shard)) for shard in shards)
@@ -43,7 +43,7 @@ def run_locally(
         workers, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD
     )
     waiting = iter(shards)
-    running: dict[Future[Any], int] = {}
+    running: dict[Future[Any], Shard] = {}
     finished = False
     try:
         while True:

@@ -26,7 +26,7 @@ class Copies:
         self._parked = self._origins.copy()
         self._parked[..., 2] = -apart * np.arange(1, self._bodies + 1)
         fixed = (
-            replace(part, shape=part.shape.moved(apart * copy))
+            replace(part, shape=part.shape.moved(apart * copy)) if part.solidity else part
             for copy, scene in enumerate(scenes)
             for part in scene.fixed
         )
@@ -37,7 +37,8 @@ class Copies:
 
     def run(self, states: Floats, steps: int) -> tuple[Floats, Floats]:
         """From (bodies, 6, copies) states, NaN for an absent body: the next (bodies, steps, 6,
-        copies) states, and (bodies, steps, sides, copies) whether each body touches each side. Sides
+        copies) states, and (bodies, steps, sides, copies) whether each body touches each side.
+        Sides
         are indexed as in a contact."""
         start = states.transpose(2, 0, 1)
         start = np.where(np.isnan(start), self._parked, start + self._origins)

@@ -117,7 +117,9 @@ class Engine:
         space, floats, ints = self._space, self._floats, self._ints
         given = ffi.from_buffer("cpFloat[]", np.concatenate([states, self._static]))
         array = ffi.new("pmFloatArray *", {"num": 0, "max": len(given), "arr": given})
-        batch = ffi.new("pmBatchedData *", {"fields": _STATE, "floatArray": array, "intArray": ints})
+        batch = ffi.new(
+            "pmBatchedData *", {"fields": _STATE, "floatArray": array, "intArray": ints}
+        )
         lib.cpSpaceEachBody(space, _SET_STATE, batch)
         floats.num = ints.num = 0
         ends = [0]
@@ -128,7 +130,9 @@ class Engine:
             ends.append(ints.num // 2)
         moved = np.frombuffer(ffi.buffer(floats.arr, 8 * floats.num)).reshape(steps, -1, 6)
         pairs = np.frombuffer(ffi.buffer(ints.arr, _ID_BYTES * ints.num), np.intp).reshape(-1, 2)
-        return moved[:, : len(states)].copy(), np.vstack([np.repeat(np.arange(steps), np.diff(ends)), pairs.T])
+        return moved[:, : len(states)].copy(), np.vstack(
+            [np.repeat(np.arange(steps), np.diff(ends)), pairs.T]
+        )
 
     def _redo_finely(self) -> None:
         """Take back the step just made, and make it in substeps: pymunk finds a contact only

@@ -61,12 +61,22 @@ class Record:
     def cut(self, first: int, stop: int) -> Record:
         """Some steps, numbered anew."""
         contacts = (
-            c._replace(hit=max(c.hit - first, 1), last=min(c.last, stop - 1) - first, first=max(c.first - first, 1))
+            c._replace(
+                hit=max(c.hit - first, 1),
+                last=min(c.last, stop - 1) - first,
+                first=max(c.first - first, 1),
+            )
             for c in self.contacts
             if c.last > first and c.hit < stop
         )
-        pushes = (Push(p.first - first, p.last - first, p.body) for p in self.pushes if first < p.first and p.last < stop)
-        return Record(self.times[first:stop], self.states[first:stop], tuple(contacts), tuple(pushes))
+        pushes = (
+            Push(p.first - first, p.last - first, p.body)
+            for p in self.pushes
+            if first < p.first and p.last < stop
+        )
+        return Record(
+            self.times[first:stop], self.states[first:stop], tuple(contacts), tuple(pushes)
+        )
 
     def step_near(self, time: float) -> int:
         return int(np.abs(self.times - time).argmin())

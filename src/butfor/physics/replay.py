@@ -79,15 +79,23 @@ def replay(
         asleep = [
             b for b in range(len(scene.bodies)) if b not in woken and without.get(b, end) > step
         ]
-        for push in [push for push in pushes if push.body in woken and push.first <= step <= push.last]:
+        for push in [
+            push for push in pushes if push.body in woken and push.first <= step <= push.last
+        ]:
             last = taken[push.body] if woken[push.body] == step else states[step - 1, push.body]
             missed = abs(centres_of(last) - centres_of(record.states[step - 1, push.body]))
             if missed < IN_REACH * scene.things[push.body].shape.girth:
-                state = state_at(step, push.body) if state_at and step == push.last else record.states[step, push.body]
+                state = (
+                    state_at(step, push.body)
+                    if state_at and step == push.last
+                    else record.states[step, push.body]
+                )
                 engine.place(awake.index(push.body), state.tolist())
             else:
                 pushes.remove(push)
-        coming = (max(push.first, step + 1) for push in pushes if push.body in woken and push.last > step)
+        coming = (
+            max(push.first, step + 1) for push in pushes if push.body in woken and push.last > step
+        )
         stop, stretch = min([end, *due.values(), *coming]), FIRST_STRETCH
         while step < stop:
             steps = min(stretch, stop - step) if asleep or pockets else stop - step
@@ -104,7 +112,9 @@ def replay(
                 due |= dict.fromkeys(touched, stop)
                 engine.rewind(
                     [
-                        [0, -FAR * (b + 1), -FAR, 0, 0, 0] if b in potted else (taken[b] if woken[b] == step else states[step - 1, b]).tolist()
+                        [0, -FAR * (b + 1), -FAR, 0, 0, 0]
+                        if b in potted
+                        else (taken[b] if woken[b] == step else states[step - 1, b]).tolist()
                         for b in awake
                     ]
                 )

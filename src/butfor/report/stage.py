@@ -52,7 +52,9 @@ class Stage:
         self.episode = episode = setting.episode
         self.tracks = setting.tracks
         self.things: Sequence[Thing] = episode.cast.things if episode else ()
-        self.zones: Sequence[Zone] = [z for z in episode.cast.zones if not z.swallows] if episode else ()
+        self.zones: Sequence[Zone] = (
+            [z for z in episode.cast.zones if not z.swallows] if episode else ()
+        )
         self.view = episode.cast.view if episode else SQUARE_ON
         self.video = Video(setting.video) if setting.video else None
         self.origin, (across, down) = _view(setting, self.video)
@@ -69,8 +71,15 @@ class Stage:
             every = episode.record.times[episode.record.times <= episode.end]
         most = min(MOST_MOMENTS, max(2, round((every[-1] - every[0]) * rate * 1.1)))
         self.times = every[:: -(-len(every) // most)]
-        zooms = np.nanmedian(self.view.zoom(np.nan_to_num(episode.record.centres[::20])), 0) if episode else []
-        self.outlines = [outline_of(thing.shape, self.scale * zoom) for thing, zoom in zip(self.things, zooms, strict=True)]
+        zooms = (
+            np.nanmedian(self.view.zoom(np.nan_to_num(episode.record.centres[::20])), 0)
+            if episode
+            else []
+        )
+        self.outlines = [
+            outline_of(thing.shape, self.scale * zoom)
+            for thing, zoom in zip(self.things, zooms, strict=True)
+        ]
         self.sprites = list(map(_painted, self.things, self.outlines))
         self.background = np.full((height, width, 3), FLOOR, np.uint8)
         if setting.backdrop is not None:
@@ -97,10 +106,17 @@ class Stage:
         if self.video and self.tracks:
             # A record has a resting object from the start, even where the clip opens blank.
             firsts = np.isnan(self.tracks.centres).argmin(0)
-            spots = self.view.shown(self.tracks.centres[firsts, np.arange(len(firsts))]) * self.scale
+            spots = (
+                self.view.shown(self.tracks.centres[firsts, np.arange(len(firsts))]) * self.scale
+            )
             early = times[:, None] < self.tracks.times[firsts] - 1e-6
             places[early & (abs(as_points(places) - spots) < 2)] = np.nan
-        return np.dstack([places, states[..., ANGLE] * [not (self.video and t.shape.is_disc) for t in self.things]])
+        return np.dstack(
+            [
+                places,
+                states[..., ANGLE] * [not (self.video and t.shape.is_disc) for t in self.things],
+            ]
+        )
 
     def spread(self, branch: Branch, times: Floats) -> Iterator[Floats]:
         """(times, 2) the path of each thing in each replay, from when it leaves its record."""
@@ -127,14 +143,27 @@ class Stage:
         poses, best = np.zeros((len(self.times), 0, 3)), []
         if self.episode:
             poses = self.poses(self.episode.record, self.times)
-            best = [self._clearest(as_points(poses[..., :2]), body) for body in range(len(self.things))]
+            best = [
+                self._clearest(as_points(poses[..., :2]), body) for body in range(len(self.things))
+            ]
         for at, frame in enumerate(map(self._fitted, self.video.sampled(self.times))):
             if self.episode and self.episode.camera:
-                shake = self.episode.camera(float(self.times[at])).scaled(self.scale, self.scale).matrix
-                frame = cv2.warpPerspective(frame, shake, self.size, None, _BACKWARD, cv2.BORDER_REPLICATE)
+                shake = (
+                    self.episode.camera(float(self.times[at])).scaled(self.scale, self.scale).matrix
+                )
+                frame = cv2.warpPerspective(
+                    frame, shake, self.size, None, _BACKWARD, cv2.BORDER_REPLICATE
+                )
             for body in (body for body, moment in enumerate(best) if moment == at):
                 sprite, (x, y, angle) = self.sprites[body], poses[at, body].tolist()
-                sprite[..., :3] = cv2.warpAffine(frame, placing(sprite, x, y, angle), sprite.shape[:2], None, _BACKWARD, cv2.BORDER_REPLICATE)
+                sprite[..., :3] = cv2.warpAffine(
+                    frame,
+                    placing(sprite, x, y, angle),
+                    sprite.shape[:2],
+                    None,
+                    _BACKWARD,
+                    cv2.BORDER_REPLICATE,
+                )
             yield frame
 
     def _clearest(self, centres: Points, body: int) -> int | None:

@@ -111,10 +111,16 @@ def show_replays(page: Page, answer: Explanation, world: ReplayWorld) -> None:
     pushes = [event.id for event in world.episode.timeline if event.kind == PUSH]
 
     def removed(cause: Cause) -> tuple[str, ...]:
-        return cause.objects or (world.episode.cast.name(len(names) + pushes.index(cause.trigger or 0)),)
+        return cause.objects or (
+            world.episode.cast.name(len(names) + pushes.index(cause.trigger or 0)),
+        )
 
     indices = {name: body for body, name in enumerate(names)}
-    indices |= {removed(c)[0]: len(names) + pushes.index(c.trigger or 0) for c in answer.causes if not c.objects}
+    indices |= {
+        removed(c)[0]: len(names) + pushes.index(c.trigger or 0)
+        for c in answer.causes
+        if not c.objects
+    }
     wanted = [*map(removed, answer.causes), *((name,) for name in (*answer.cleared, *names))]
     wanted, places = list(dict.fromkeys(wanted)), dict[tuple[str, ...], int]()
     if len(wanted) > MOST_BRANCHES:
@@ -176,8 +182,14 @@ def _fit(fit: Mapping[str, Any]) -> dict[str, str]:
     }
     found = {name: f"{held[key]:.1%}" for key, name in misses.items() if held.get(key) is not None}
     found |= {"Collisions measured": str(fit["collisions_measured"])} if fit else {}
-    units = {key: f"{fit.get('length_unit')}/s\u00b2" for key in ("gravity", "braking")} | {"drag": "/s"}
-    found |= {name: f"{cell(fit[key])} {units.get(key, '')}".strip() for key, name in _FITTED.items() if fit.get(key)}
+    units = {key: f"{fit.get('length_unit')}/s\u00b2" for key in ("gravity", "braking")} | {
+        "drag": "/s"
+    }
+    found |= {
+        name: f"{cell(fit[key])} {units.get(key, '')}".strip()
+        for key, name in _FITTED.items()
+        if fit.get(key)
+    }
     return found | {
         f"Relative mass of {name}": cell(m) for name, m in fit.get("masses", {}).items()
     }

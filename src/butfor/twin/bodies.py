@@ -4,6 +4,7 @@ their materials: those are the ones with which the steered engine best foresees 
 from __future__ import annotations
 
 import math
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -29,6 +30,8 @@ WORST_MISS = 0.2  # of the distance foreseen
 HARMLESS = 0.25  # radii
 UNFORESEEN = 0.5  # radii by which a body that touches nothing may leave its foreseen place
 GRAVITY_ERROR = 0.01
+SETTLING = 4  # frames, at the start, before which speeds are not known
+MOST_PARTS = 12  # whose places are fitted one by one
 JITTER = 0.01  # radii; no place is handed over more exactly
 
 # The values that are fitted, and after them what each thing has of its own: an object's log mass
@@ -45,51 +48,104 @@ class Bodies:
         count, pixel = len(things), seen.tracks.pixel
         blur = 0.2 * pixel + (0.005 + seen.size_error) * float(self._girths.mean())
         self._masses, self._sizes = OWN + np.arange(count), OWN + count + np.arange(count)
-        self._parts = OWN + 2 * count + np.arange(len(seen.fixed))
-        widths = np.array([0.7, 0.2, 1.0, 0.2, blur, blur, 0.7, *[0.12] * count, *[blur / 3] * count, *[blur / 2] * len(seen.fixed)])
+        self._near = _near_parts(seen)
+        self._parts = {
+            part: OWN + 2 * count + at for at, part in enumerate(self._near[:MOST_PARTS])
+        }
+        widths = np.array(
+            [
+                0.7,
+                0.2,
+                1.0,
+                0.2,
+                blur,
+                blur,
+                0.7,
+                *[0.12] * count,
+                *[blur / 3] * count,
+                *[blur / 2] * len(self._parts),
+            ]
+        )
         usual, shift = np.zeros((2, len(widths)))
         usual[[BOUNCE, FRICTION, POWER]] = math.log(0.4), math.log(0.2), 2
         sightings, luck = Sightings.of(seen), Luck(np.random.default_rng(0))
         self._values, self._root = usual, np.diag(widths) / 2
 
         def steered(count: int, frames: int | None = None) -> Steered:
-            return steer(seen, sightings, [self._drawn(luck if copy else Luck(None)) for copy in range(count)], frames)
+            return steer(
+                seen,
+                sightings,
+                [self._drawn(luck if copy else Luck(None)) for copy in range(count)],
+                frames,
+            )
 
         for rounds in ROUNDS:
             run = steered(COPIES // 2, FITTED_FRAMES)
             for _ in range(rounds):
-                information, pull = shoot(lambda at: self._scene(usual + widths * at), shift, sightings, run, seen.stage.frame)
+                information, pull = shoot(
+                    lambda at: self._scene(usual + widths * at),
+                    shift,
+                    sightings,
+                    run,
+                    seen.stage.frame,
+                )
                 known = np.linalg.inv(information / CORRELATED**2 + np.eye(len(shift)))
                 step = known @ (pull / CORRELATED**2 - shift)
                 shift = shift + step / max(1, np.abs(step).max())
-            self._values, self._root = usual + widths * shift, widths[:, None] * np.linalg.cholesky(known)
+            self._values, self._root = (
+                usual + widths * shift,
+                widths[:, None] * np.linalg.cholesky(known),
+            )
         self._run = run = steered(COPIES)
         self.record = run.record
         self._drift = self._checked(sightings, run)
         self.oddities = self._unforeseen(sightings, run)
 
-    def _drawn(self, luck: Luck) -> Scene:
-        return self._scene(self._values + self._root @ luck.normal(len(self._values)))
+    def _drawn(self, luck: Luck, whole: bool = False) -> Scene:
+        return self._scene(self._values + self._root @ luck.normal(len(self._values)), whole)
 
-    def _scene(self, values: Floats) -> Scene:
+    def _scene(self, values: Floats, whole: bool = False) -> Scene:
+        """Unless it is to be ``whole``, it leaves out the parts that nothing came near."""
         seen, sizes = self._seen, np.log(self._girths / self._girths.mean())
         bounce, friction = min(math.exp(values[BOUNCE]), 1.0), math.exp(values[FRICTION])
         masses = np.exp(values[POWER] * sizes + values[self._masses]).tolist()
         bodies = tuple(
-            Body(replace(thing, shape=thing.shape.grown(float(values[GROWN]) + own)), mass=mass, bounce=bounce, friction=friction)
-            for thing, mass, own in zip(seen.stage.things, masses, values[self._sizes].tolist(), strict=True)
+            Body(
+                replace(thing, shape=thing.shape.grown(float(values[GROWN]) + own)),
+                mass=mass,
+                bounce=bounce,
+                friction=friction,
+            )
+            for thing, mass, own in zip(
+                seen.stage.things, masses, values[self._sizes].tolist(), strict=True
+            )
         )
         fixed = tuple(
             replace(
                 part,
-                shape=part.shape.grown(float(values[WALLS_GROWN]) + own),
+                shape=part.shape.grown(
+                    float(
+                        values[WALLS_GROWN]
+                        + (values[self._parts[index]] if index in self._parts else 0)
+                    )
+                ),
                 bounce=min(bounce * math.exp(2 * values[WALL_BOUNCE]), 1 / bounce),
                 friction=friction * math.exp(2 * values[WALL_FRICTION]),
-                solidity=float(part.solidity > 0.5),
+                solidity=part.solidity if whole else 1,
             )
-            for part, own in zip(seen.fixed, values[self._parts].tolist(), strict=True)
+            if whole or index in self._near
+            else replace(part, solidity=0)
+            for index, part in enumerate(seen.fixed)
         )
-        return Scene(bodies, fixed, gravity=seen.gravity.imag, sideways=seen.gravity.real, braking=self._braking, rate=seen.rate, substeps=seen.substeps)
+        return Scene(
+            bodies,
+            fixed,
+            gravity=seen.gravity.imag,
+            sideways=seen.gravity.real,
+            braking=self._braking,
+            rate=seen.rate,
+            substeps=seen.substeps,
+        )
 
     def _checked(self, sightings: Sightings, run: Steered) -> float | None:
         """The usual miss, as a share of the distance, when the engine runs on unsteered."""
@@ -102,7 +158,9 @@ class Bodies:
         states, _ = copies.run(run.foreseen[starts].transpose(1, 2, 0), int(spans.max()))
         foreseen = states[:, spans - 1, 1:3, np.arange(len(starts))]  # (starts, bodies, 2)
         first, last = sightings.poses[starts, :, 1:], sightings.poses[starts + ahead, :, 1:]
-        misses, distances = (np.linalg.norm(last - other, axis=2) / self._girths for other in (foreseen, first))
+        misses, distances = (
+            np.linalg.norm(last - other, axis=2) / self._girths for other in (foreseen, first)
+        )
         moved = (distances > 0.5) & ~np.isnan(misses)
         if not moved.any():
             return None
@@ -124,13 +182,18 @@ class Bodies:
                 time = float(seen.clock[sightings.steps[start]])
                 times = time + seen.stage.frame * np.linspace(-2, 0, 5)
                 near = seen.stage.neighbours(body, time, 4 * girth)
-                if start > 2 and not any(seen.stage.gaps(body, other, times).min() < girth for other in near) and not seen.is_pushed(body, time):
-                    found.append(Oddity("swerve", body, time, complex(seen.stage.courses[body].at(time))))
+                if (
+                    start > SETTLING
+                    and not any(seen.stage.gaps(body, other, times).min() < girth for other in near)
+                    and not seen.is_pushed(body, time)
+                ):
+                    found.append(
+                        Oddity("swerve", body, time, complex(seen.stage.courses[body].at(time)))
+                    )
         return found
 
     def draw(self, luck: Luck) -> tuple[Scene, HandOver]:
-        scene = self._drawn(luck)
-        fixed = (replace(ours, solidity=part.solidity) for ours, part in zip(scene.fixed, self._seen.fixed, strict=True))
+        scene = self._drawn(luck, whole=True)
         noise = luck.normal(len(self._girths), 6)
         least = JITTER * np.outer(self._girths, [0, 1, 0, 0, 0, 0])
 
@@ -138,7 +201,7 @@ class Bodies:
             error = np.hypot(self._run.spread[step, body], least[body])
             return np.asarray(self.record.states[step, body] + error * noise[body])
 
-        return replace(scene, fixed=tuple(fixed)), state_at
+        return scene, state_at
 
     def summary(self) -> dict[str, Any]:
         seen, unit = self._seen, np.eye(len(self._values))
@@ -150,17 +213,33 @@ class Bodies:
         return {
             "collisions_measured": len(self.record.contacts),
             "masses": {
-                thing.name: of(unit[POWER] * (sizes[body] - sizes[0]) + unit[OWN + body] - unit[OWN])
+                thing.name: of(
+                    unit[POWER] * (sizes[body] - sizes[0]) + unit[OWN + body] - unit[OWN]
+                )
                 for body, thing in enumerate(seen.stage.things)
             },
             "bounce": of(unit[BOUNCE]),
             "wall_bounce": of(unit[BOUNCE] + unit[WALL_BOUNCE]) if seen.fixed else None,
             "friction": of(unit[FRICTION] + unit[WALL_FRICTION] * bool(seen.fixed)),
-            "gravity": estimate(abs(seen.gravity), GRAVITY_ERROR * abs(seen.gravity)) if seen.gravity else None,
+            "gravity": estimate(abs(seen.gravity), GRAVITY_ERROR * abs(seen.gravity))
+            if seen.gravity
+            else None,
             "drag": None,
             "braking": estimate(self._braking, 0.3 * self._braking) if self._braking else None,
             "held_out": {"path_error": self._drift and round(self._drift, 4), "bounce_error": None},
         }
+
+
+def _near_parts(seen: Observation) -> list[int]:
+    """The likely solid parts that something came near, the most often first."""
+    visits = Counter(
+        ~other
+        for body, course in enumerate(seen.stage.courses)
+        for time in course.times[:: len(course.times) // 400 + 1].tolist()
+        for other in seen.stage.parts_near(body, time, seen.stage.things[body].shape.reach)
+        if seen.fixed[~other].solidity > 0.5
+    )
+    return [part for part, _ in visits.most_common()]
 
 
 def _braking(seen: Observation) -> float:

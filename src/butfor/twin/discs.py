@@ -9,15 +9,11 @@ from typing import Any
 import numpy as np
 
 from butfor.causes.contacts import Oddity
-from butfor.causes.episode import OVERRUN, Member
 from butfor.causes.observation import Observation
-from butfor.causes.resting import painted_chances, pinned_chances
 from butfor.core.arrays import Floats
 from butfor.core.errors import CannotTellError
-from butfor.core.shapes import Shape
-from butfor.core.things import Fixed
-from butfor.physics.record import CENTRE, SPIN, VELOCITY, Record
-from butfor.physics.replay import HandOver, replay
+from butfor.physics.record import CENTRE, SPIN, VELOCITY
+from butfor.physics.replay import HandOver
 from butfor.physics.scene import Body, Scene
 from butfor.twin import materials
 from butfor.twin.impacts import impact_of
@@ -34,11 +30,15 @@ class Discs:
         self._paths = paths = Paths(seen)
         clear = [touch for touch in seen.touches if touch.alone and touch.end == touch.time]
         impacts = [impact_of(seen, touch, paths.around(touch)) for touch in clear]
-        self.oddities = seen.oddities + paths.bends + [
-            Oddity("swerve", body, touch.time, complex(stage.courses[body].at(touch.time)))
-            for touch, impact in zip(clear, impacts, strict=True)
-            if not seen.rolling and (body := impact.offender()) is not None
-        ]
+        self.oddities = (
+            seen.oddities
+            + paths.bends
+            + [
+                Oddity("swerve", body, touch.time, complex(stage.courses[body].at(touch.time)))
+                for touch, impact in zip(clear, impacts, strict=True)
+                if not seen.rolling and (body := impact.offender()) is not None
+            ]
+        )
         """Bends between contacts, and changes at contacts that cannot account for them."""
         impacts = [impact for impact in impacts if impact.measurable and impact.offender() is None]
         self._materials = materials.Slots(len(stage.things), [part.group for part in seen.fixed])

@@ -29,13 +29,35 @@ class Paths:
         self._seen = seen
         self._turns = [_turns(seen, body) for body in range(len(seen.stage.things))]
         self._firsts = np.cumsum([0, *(len(turns) + 1 for turns in self._turns)]).tolist()
-        bodies, samples = [], []
+        bodies, samples, pockets = [], [], [zone for zone in seen.zones if zone.swallows]
         for body, (course, turns) in enumerate(zip(seen.stage.courses, self._turns, strict=True)):
             radius = seen.stage.things[body].shape.radius
-            for rows, turn in zip(split(course.times, [(turn.start, turn.end) for turn in turns]), [None, *turns], strict=True):
+            for rows, turn in zip(
+                split(course.times, [(turn.start, turn.end) for turn in turns]),
+                [None, *turns],
+                strict=True,
+            ):
                 if seen.rolling and turn:  # the leg is the line on which it settles
                     rolls = int(np.searchsorted(course.times, turn.end + slip_time(turn, radius)))
-                    rows = slice(max(rows.start, min(rolls, rows.stop - max(3, (rows.stop - rows.start) // 2))), rows.stop)
+                    rows = slice(
+                        max(
+                            rows.start,
+                            min(rolls, rows.stop - max(3, (rows.stop - rows.start) // 2)),
+                        ),
+                        rows.stop,
+                    )
+                if pockets and rows.stop == len(course.times):  # a ball rattles as it drops
+                    clear = np.flatnonzero(
+                        ~np.any(
+                            [p.widened(2 * radius).holds(course.points[rows]) for p in pockets],
+                            axis=0,
+                        )
+                    )
+                    rows = (
+                        slice(rows.start, rows.start + int(clear[-1]) + 1)
+                        if len(clear) > 2
+                        else rows
+                    )
                 bodies.append(body)
                 samples.append(
                     Samples(course.times[rows], course.points[rows], course.weights[rows])
@@ -48,7 +70,10 @@ class Paths:
         usual = order[np.searchsorted(distances[order].cumsum(), distances.sum() / 2)]
         self.drift = float(shares[usual]) if distances.any() else None
         """The held-out miss as a share of the distance: the median over the distance covered."""
-        if shares[usual] > WORST_DRIFT and misses[usual] > (HARMLESS_DRIFT + SPUN * seen.rolling) * radii[usual]:
+        if (
+            shares[usual] > WORST_DRIFT
+            and misses[usual] > (HARMLESS_DRIFT + SPUN * seen.rolling) * radii[usual]
+        ):
             raise CannotTellError(
                 "the objects do not move like discs on a flat surface seen from above: on motion "
                 f"held out from the fit, a twin misses by {shares[usual]:.0%} of the distance; "
@@ -62,7 +87,9 @@ class Paths:
         self.bends = []
         for body, leg, own, radius in zip(bodies, self._legs, samples, radii, strict=True):
             away = strays(leg, own)
-            if np.count_nonzero(away > (BENT + SPUN / 2 * seen.rolling) * radius) > max(2, len(away) / 20):
+            if np.count_nonzero(away > (BENT + SPUN / 2 * seen.rolling) * radius) > max(
+                2, len(away) / 20
+            ):
                 quarter = len(away) // 4
                 worst = quarter + int(away[quarter : len(away) - quarter].argmax())
                 self.bends.append(

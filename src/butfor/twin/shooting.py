@@ -18,7 +18,11 @@ MOVING = 0.3  # radii covered in that time
 
 
 def shoot(
-    scene_of: Callable[[Floats], Scene], shift: Floats, sightings: Sightings, run: Steered, frame: float
+    scene_of: Callable[[Floats], Scene],
+    shift: Floats,
+    sightings: Sightings,
+    run: Steered,
+    frame: float,
 ) -> tuple[Floats, Floats]:
     """Gauss-Newton's matrix and gradient at ``shift``, which is in widths of the prior."""
     size, ahead, steps = len(shift), max(2, round(AHEAD / frame)), np.array(sightings.steps)
@@ -36,18 +40,27 @@ def shoot(
     for start in starts.tolist():
         later = np.arange(start + 1, start + 1 + ahead)
         rows = steps[later] - steps[start] - 1
-        states = copies.run(np.repeat(run.foreseen[start, ..., None], len(nudges), 2), rows[-1] + 1)[0]
+        states = copies.run(
+            np.repeat(run.foreseen[start, ..., None], len(nudges), 2), rows[-1] + 1
+        )[0]
         poses = states[:, rows, :3].swapaxes(0, 1)  # (frames, bodies, 3, copies)
         spread = np.roll(run.spread[steps[start], :, 3:], 1, axis=1)
-        errors = np.hypot(1.5 * sightings.errors[later], 2 * spread * frame * (later - start)[:, None, None])
+        errors = np.hypot(
+            1.5 * sightings.errors[later], 2 * spread * frame * (later - start)[:, None, None]
+        )
         miss = sightings.poses[later] - poses[..., 0]
         miss[..., 0] = (miss[..., 0] + periods / 2) % periods - periods / 2
         moves = (poses[..., 1:] - poses[..., :1]) * (0 * miss + 1 / errors)[..., None]
-        up, down = (np.nan_to_num(part).swapaxes(0, 1).reshape(len(girths), -1, size) for part in np.split(moves, 2, axis=3))
+        up, down = (
+            np.nan_to_num(part).swapaxes(0, 1).reshape(len(girths), -1, size)
+            for part in np.split(moves, 2, axis=3)
+        )
         misses.append(np.nan_to_num(miss / errors).swapaxes(0, 1).reshape(len(girths), -1))
         slopes.append((up - down) / (2 * NUDGE))
         # A nudge that moves a contact to another step makes a leap, which is no slope.
-        bends.append(np.linalg.norm(up + down, axis=1) > 0.5 * np.linalg.norm(up - down, axis=1) + 0.1)
+        bends.append(
+            np.linalg.norm(up + down, axis=1) > 0.5 * np.linalg.norm(up - down, axis=1) + 0.1
+        )
     miss, slope = np.concatenate(misses), np.concatenate(slopes) * ~np.concatenate(bends)[:, None]
     weighted = slope / (1 + (miss**2).mean(axis=1))[:, None, None]
     return np.einsum("wop,woq->pq", weighted, slope), np.einsum("wop,wo->p", weighted, miss)

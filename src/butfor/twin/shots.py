@@ -42,12 +42,23 @@ def shot_of(seen: Observation, picture: Picture | None = None, first_id: int = 1
     except CannotTellError as error:
         problem = str(error)
     record, oddities = (twin or seen).record, (twin or seen).oddities
-    cast = Cast(seen.stage.things, seen.fixed, seen.zones, seen.rate, seen.tracks.view, record.pushes)
+    cast = Cast(
+        seen.stage.things, seen.fixed, seen.zones, seen.rate, seen.tracks.view, record.pushes
+    )
 
     def event(oddity: Oddity) -> Event:
         time, at = float(np.interp(oddity.time, seen.clock, record.times)), oddity.at
-        return Event(0, time, time, oddity.kind, cast.name(oddity.body), None, (at.real, at.imag), time)
+        return Event(
+            0, time, time, oddity.kind, cast.name(oddity.body), None, (at.real, at.imag), time
+        )
 
     unexplained = tuple(map(event, sorted(oddities, key=lambda oddity: oddity.time)))
-    episode = Episode(cast, record, float(record.times[-1]), unexplained, first_id, picture.camera if picture and picture.motions else None)
+    episode = Episode(
+        cast,
+        record,
+        float(record.times[-1]),
+        unexplained,
+        first_id,
+        picture.camera if picture and picture.motions else None,
+    )
     return Shot(episode, seen.tracks, twin, problem, picture, tuple(seen.notes))

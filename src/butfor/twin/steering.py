@@ -65,8 +65,11 @@ class Sightings(NamedTuple):
         return cls(steps.tolist(), poses[rows], errors[rows])
 
 
-def steer(seen: Observation, sightings: Sightings, scenes: Sequence[Scene], frames: int | None = None) -> Steered:
-    """Each of the ``scenes`` is one copy, and the first is the likeliest. Only the first ``frames`` are followed, if given."""
+def steer(
+    seen: Observation, sightings: Sightings, scenes: Sequence[Scene], frames: int | None = None
+) -> Steered:
+    """Each of the ``scenes`` is one copy, and the first is the likeliest. Only the first ``frames``
+    are followed, if given."""
     likeliest = scenes[0]
     rough, copies, random = seen.record.states, Copies(scenes), np.random.default_rng(0)
     count, (steps, bodies, _), frame = len(scenes), rough.shape, seen.stage.frame
@@ -89,7 +92,9 @@ def steer(seen: Observation, sightings: Sightings, scenes: Sequence[Scene], fram
     recent = np.zeros((bodies, 1, 6 + sides, count))  # the last few steps of every copy
     bias = np.zeros((bodies, 3, count))
     present, before, done = np.zeros(bodies, bool), 0, 0
-    for index, (step, pose, error) in enumerate(zip(sightings.steps[:frames], sightings.poses, sightings.errors, strict=False)):
+    for index, (step, pose, error) in enumerate(
+        zip(sightings.steps[:frames], sightings.poses, sightings.errors, strict=False)
+    ):
         if step:
             start = recent[:, -1, :6].copy()
             start[:, 3:] += DRIFT * speeds[..., None] * noise()
@@ -100,10 +105,18 @@ def steer(seen: Observation, sightings: Sightings, scenes: Sequence[Scene], fram
             jolt -= np.hypot(*falling[:2]) * (step - before) / seen.rate / speeds[:, 0]
             later[:, -1, 3:6] += (JOLT * jolt.clip(0)[:, None] * speeds)[..., None] * noise()
             recent = np.concatenate([recent, np.nan_to_num(later)], axis=1)
-        bias = (1 - 1 / MEMORY) * bias + BIAS * error[..., None] * noise() * np.sqrt(2 / MEMORY if step else 1)
+        bias = (1 - 1 / MEMORY) * bias + BIAS * error[..., None] * noise() * np.sqrt(
+            2 / MEMORY if step else 1
+        )
         there = ~np.isnan(rough[step, :, 1]) & (present | ~np.isnan(pose[:, 1]))
         if (new := there & ~present).any():
-            fresh = rough[step, ..., None] + np.concatenate([3 * error[..., None] * noise(), (np.roll(error, -1, 1) * 2 / frame + 0.03 * speeds)[..., None] * noise()], axis=1)
+            fresh = rough[step, ..., None] + np.concatenate(
+                [
+                    3 * error[..., None] * noise(),
+                    (np.roll(error, -1, 1) * 2 / frame + 0.03 * speeds)[..., None] * noise(),
+                ],
+                axis=1,
+            )
             recent[new, -1, :6] = fresh[new]
         present, before = there, step
 
@@ -129,7 +142,11 @@ def steer(seen: Observation, sightings: Sightings, scenes: Sequence[Scene], fram
             values += (values @ gain) @ (inverse @ (miss[..., None] - apart / 2))
         foreseen[index, present] = now[present, :6].mean(axis=2)
 
-        keep = step - sightings.steps[max(index - LAG, 0)] + 1 if index + 1 < len(sightings.steps[:frames]) else 0
+        keep = (
+            step - sightings.steps[max(index - LAG, 0)] + 1
+            if index + 1 < len(sightings.steps[:frames])
+            else 0
+        )
         if ripe := recent.shape[1] - keep:
             means[done : done + ripe] = recent[:, :ripe].mean(axis=3).swapaxes(0, 1)
             spread[done : done + ripe] = recent[:, :ripe, :6].std(axis=3).swapaxes(0, 1)
@@ -137,7 +154,13 @@ def steer(seen: Observation, sightings: Sightings, scenes: Sequence[Scene], fram
     means[done:], spread[done:] = means[done - 1], spread[done - 1]
     unsteered = (spread[..., 1] == 0) | np.isnan(rough[..., 1])
     states = np.where(unsteered[..., None], rough, means[..., :6])
-    record = replace(seen.record, states=states, contacts=_contacts(means[..., 6:], states, likeliest, APART * float(np.median(sightings.errors[..., 1]))))
+    record = replace(
+        seen.record,
+        states=states,
+        contacts=_contacts(
+            means[..., 6:], states, likeliest, APART * float(np.median(sightings.errors[..., 1]))
+        ),
+    )
     return Steered(record, spread, foreseen, misses)
 
 
@@ -145,10 +168,14 @@ def _spread(poses: Floats, error: Floats, used: np.ndarray) -> tuple[Floats, Flo
     """The copies' poses about their mean, in standard errors of a sighting; and the inverse
     covariance of a miss."""
     apart = (poses - poses.mean(axis=2, keepdims=True)) * (used / error)[..., None]
-    return apart, np.linalg.inv(apart @ apart.transpose(0, 2, 1) / (poses.shape[-1] - 1) + np.eye(3))
+    return apart, np.linalg.inv(
+        apart @ apart.transpose(0, 2, 1) / (poses.shape[-1] - 1) + np.eye(3)
+    )
 
 
-def _contacts(shares: Floats, states: Floats, scene: Scene, least_gap: float) -> tuple[Contact, ...]:
+def _contacts(
+    shares: Floats, states: Floats, scene: Scene, least_gap: float
+) -> tuple[Contact, ...]:
     """From (steps, bodies, sides) shares of the copies in which two things touch. Two that lie side
     by side press on nothing, so they part only if a gap opens."""
     bodies, found = shares.shape[1], list[Contact]()
@@ -168,9 +195,13 @@ def _contacts(shares: Floats, states: Floats, scene: Scene, least_gap: float) ->
             # A short contact falls on one step in some copies, and on the next in others.
             if np.convolve(share, [1, 0.5]).max() < TOUCHES:
                 continue
-            hit, last = (start + np.flatnonzero(share >= min(FIRM, share.max()))[[0, -1]]).clip(1).tolist()
+            hit, last = (
+                (start + np.flatnonzero(share >= min(FIRM, share.max()))[[0, -1]]).clip(1).tolist()
+            )
             between = slice(found[-1].last, hit + 1) if len(found) > earlier else None
-            if between and gap(*placed(body, between), *placed(other, between)).max() < least_gap * (1 if other >= 0 else PRESSED):
+            if between and gap(
+                *placed(body, between), *placed(other, between)
+            ).max() < least_gap * (1 if other >= 0 else PRESSED):
                 found[-1] = found[-1]._replace(last=last)
             else:
                 found.append(Contact(hit, last, body, other, max(1, start - 1)))

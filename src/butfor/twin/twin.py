@@ -62,14 +62,22 @@ class Twin:
         scene, seen_state = self._fit.draw(luck)
         bodies = tuple(
             replace(body, mass=body.mass * PINNED) if draw < chance else body
-            for body, chance, draw in zip(scene.bodies, self._pinned, luck.uniform(len(self._pinned)), strict=True)
+            for body, chance, draw in zip(
+                scene.bodies, self._pinned, luck.uniform(len(self._pinned)), strict=True
+            )
         )
         groups = [part.group for part in scene.fixed]
         draws = dict(zip(groups, luck.uniform(len(groups)), strict=True))
-        fixed = tuple(replace(part, solidity=float(draws[part.group] < part.solidity)) for part in scene.fixed)
+        fixed = tuple(
+            replace(part, solidity=float(draws[part.group] < part.solidity)) for part in scene.fixed
+        )
 
         def state_at(step: int, body: int) -> np.ndarray:
-            return seen_state(step, body) if step < len(self.record.times) else record.states[step, body].copy()
+            return (
+                seen_state(step, body)
+                if step < len(self.record.times)
+                else record.states[step, body].copy()
+            )
 
         return replace(scene, bodies=bodies, fixed=fixed, zones=self._seen.zones), state_at
 

@@ -11,8 +11,17 @@ from butfor.core.arrays import Floats, Image, Points, as_points, as_xy
 from butfor.vision.blobs import changed, thinned
 from butfor.vision.floor import looks_like, not_floor, unusual
 from butfor.vision.outlines import RAGGED, fit_circles, is_lobed, lobes
-from butfor.vision.rims import BLUR, DIRECTIONS, RAYS, RimFinder, Rims, Sensitivity, joined_rims, sample
 from butfor.vision.plain import clear_plain
+from butfor.vision.rims import (
+    BLUR,
+    DIRECTIONS,
+    RAYS,
+    RimFinder,
+    Rims,
+    Sensitivity,
+    joined_rims,
+    sample,
+)
 from butfor.vision.survey import MOST_TOLERANCE, Survey, sensitivity
 
 RESTING_SIZES = (0.45, 2.2)  # a disc that never moves is an object at these ratios to moving ones
@@ -78,11 +87,14 @@ def clear_backdrop(seen: Survey) -> Backdrop:
 
 
 def _plain_movers(seen: Survey, keenness: Sensitivity) -> tuple[Image, Floats, bool] | None:
-    """If the objects are each of one colour: some colours and depths, and whether any has corners."""
+    """If the objects are each of one colour: some colours and depths, and whether any has
+    corners."""
     finder, found = RimFinder(seen.background, keenness, seen.stride), []
     for frame in seen.frames:
         rims = finder.rims(frame, finder.change(frame))
-        found.append(rims.take(np.flatnonzero(_share_behind(rims, frame, seen.background) < 1 - SURE)))
+        found.append(
+            rims.take(np.flatnonzero(_share_behind(rims, frame, seen.background) < 1 - SURE))
+        )
     rims = joined_rims(found)
     rims = rims.take(np.flatnonzero(np.isnan(rims.lengths).mean(axis=1) < 0.3))
     plain = rims.mottle < PLAIN * rims.contrasts

@@ -23,6 +23,8 @@ class Seed(NamedTuple):
     """A bound on the distance to the farthest edge."""
     crowded: bool
     """Whether its blob holds other objects."""
+    framed: bool
+    """Whether its blob runs out of the picture, as an arm does."""
 
 
 def thinned(image: Image, stride: int) -> Image:
@@ -60,11 +62,14 @@ def find_seeds(
         peaks = _peaks(blob, least)
         if peaks:
             cv2.drawContours(filled, [contour], 0, 255, cv2.FILLED)
+        framed = min(x, y, width - x - across, height - y - down) <= 1
         for at, depth in peaks:
             centre = at + complex(left, top)
             reach = float(np.abs(contour[:, 0, 0] + 1j * contour[:, 0, 1] - centre).max()) + 1
             reach = min(reach, (2.3 if len(peaks) > 1 else 5) * depth)
-            seeds.append(Seed(centre * stride, depth * stride, reach * stride, len(peaks) > 1))
+            seeds.append(
+                Seed(centre * stride, depth * stride, reach * stride, len(peaks) > 1, framed)
+            )
     return seeds, filled
 
 

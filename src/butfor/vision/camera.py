@@ -35,7 +35,10 @@ CAMERA_MOVES = (
 
 def is_moving(seen: Survey) -> bool:
     """Whether the camera moves."""
-    thin, views = thinned(seen.background, seen.stride), [thinned(f, seen.stride) for f in seen.frames]
+    thin, views = (
+        thinned(seen.background, seen.stride),
+        [thinned(f, seen.stride) for f in seen.frames],
+    )
     edges = edge_strength(thin) > 2 * LEAST_TOLERANCE
     masks = [changed(view, thin, LEAST_TOLERANCE) > 0 for view in views]
     on_edges = sorted(np.count_nonzero(mask & edges) for mask in masks)[len(masks) * 3 // 4]
@@ -51,7 +54,9 @@ def check_calm(seen: Survey) -> None:
 def _is_restless(seen: Survey) -> bool:
     thin = thinned(seen.background, 2 * seen.stride)
     masks = (changed(thinned(frame, 2 * seen.stride), thin, seen.noise) for frame in seen.frames)
-    return bool(np.median([mask.mean() for mask in masks]) > MOST_CHANGE * 255 or seen.noise > NOISIEST)
+    return bool(
+        np.median([mask.mean() for mask in masks]) > MOST_CHANGE * 255 or seen.noise > NOISIEST
+    )
 
 
 def _shifts(views: list[Image]) -> bool:

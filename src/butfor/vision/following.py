@@ -70,7 +70,9 @@ def follow(
         for body in np.flatnonzero(born & (miss > FITS)):
             near = np.linalg.norm(rims.colours - cast.rgb[body], axis=1) < SAME_COLOUR
             latest = centres[max(now - 2, 0) : now, body]
-            miss[body], doubt[now, body] = cast.search(frame, body, latest, rims.seeds[near], miss[body])
+            miss[body], doubt[now, body] = cast.search(
+                frame, body, latest, rims.seeds[near], miss[body]
+            )
         cast.centres[miss > LOST] = np.nan
         for body, candidate in enumerate(candidates):
             at = candidate.places.get(now)
@@ -131,7 +133,8 @@ class _Cast:
         return bool((self._outside(everyone, np.full((len(everyone), 1), point)) < 0).any())
 
     def settle(self, frame: Image, travelling: Flags) -> tuple[Floats, Floats]:
-        """Move everything that is present onto its edges, and learn its size; each one's miss and doubt."""
+        """Move everything that is present onto its edges, and learn its size; each one's miss and
+        doubt."""
         larger = np.zeros(len(self.centres))
         miss, doubt = np.full(len(self.centres), np.inf), np.ones(len(self.centres))
         moving = np.flatnonzero(~np.isnan(self.centres))
@@ -141,7 +144,13 @@ class _Cast:
             fit = self._step(frame, moving, self.centres[moving], self.angles[moving])
             moved = np.abs(fit.centres - self.centres[moving])
             moved += np.abs(fit.angles - self.angles[moving]) * self._reach[moving]
-            self.centres[moving], self.angles[moving], miss[moving], doubt[moving], larger[moving] = fit
+            (
+                self.centres[moving],
+                self.angles[moving],
+                miss[moving],
+                doubt[moving],
+                larger[moving],
+            ) = fit
             moving = moving[moved > 2 * SETTLED]
         # An object at rest shows the same error again and again, so it counts for little.
         weights = (miss < FITS) * (doubt < 1.6) * np.where(travelling, 1, 0.02)
@@ -156,15 +165,24 @@ class _Cast:
         sized = [shape.scaled(rough.girth / shape.girth) for shape in plain]
         for shape in sized if _is_regular(rough) else [*sized, rough]:
             self._reshape(body, shape)
-            turns = np.linspace(0, math.tau / (len(shape.corners) if _is_regular(shape) else 1), 1 if shape.is_disc else 4 if _is_regular(shape) else 12, False)
+            turns = np.linspace(
+                0,
+                math.tau / (len(shape.corners) if _is_regular(shape) else 1),
+                1 if shape.is_disc else 4 if _is_regular(shape) else 12,
+                False,
+            )
             fit = _Fit(np.full(len(turns), at), turns, *np.zeros((3, 1)))
             for _ in range(2):
                 fit = self.refined(frame, np.full(len(turns), body), fit.centres, fit.angles)
                 best = int(fit.miss.argmin())
                 self._grow(np.array([body]), fit.larger[[best]].clip(-1, 1))
             # Codecs round corners off, so it takes a clear lead to overrule the rough shape.
-            odds = (1.0 if len(shape.corners) == len(rough.corners) else 1.1) * (1 + 0.3 * (not _is_regular(shape)))
-            fits.append((odds * fit.miss[best], self.shape(body), fit.centres[best], fit.angles[best]))
+            odds = (1.0 if len(shape.corners) == len(rough.corners) else 1.1) * (
+                1 + 0.3 * (not _is_regular(shape))
+            )
+            fits.append(
+                (odds * fit.miss[best], self.shape(body), fit.centres[best], fit.angles[best])
+            )
         miss, shape, centre, angle = min(fits, key=lambda fit: fit[0])
         self._reshape(body, shape if miss < FITS else rough)
         if miss < FITS:
@@ -199,7 +217,8 @@ class _Cast:
     def search(
         self, frame: Image, body: int, latest: Points, seeds: Points, miss: float
     ) -> tuple[float, float]:
-        """Look for an object that fits badly, around where it was and at sightings of its colour."""
+        """Look for an object that fits badly, around where it was and at sightings of its
+        colour."""
         shape, latest = self._shapes[body], latest[~np.isnan(latest)]
         grid = np.linspace(-1, 1, 7) * shape.girth
         around = (grid[:, None] + 1j * grid).ravel()
@@ -207,8 +226,12 @@ class _Cast:
         free = np.array([seed for seed in seeds if not self.covers(seed)], complex)
         self.centres[body] = kept
         if len(latest):  # a leap across the picture is more likely a lookalike
-            free = free[np.abs(free - latest[-1]) < 6 * shape.reach + 2 * np.abs(np.diff(latest)).sum()]
-        places = np.concatenate([(latest[-1:, None] + around).ravel(), (free[:, None] + around / 3).ravel()])
+            free = free[
+                np.abs(free - latest[-1]) < 6 * shape.reach + 2 * np.abs(np.diff(latest)).sum()
+            ]
+        places = np.concatenate(
+            [(latest[-1:, None] + around).ravel(), (free[:, None] + around / 3).ravel()]
+        )
         if not len(places):
             return miss, 1.0
         period = math.tau / len(shape.corners)
@@ -233,7 +256,9 @@ class _Cast:
         local = (places - self.centres[bodies, None].astype(np.complex64)) * back
         cornered = (local[:, None] * self._facing[bodies, :, None]).real
         cornered = (cornered - self._offsets[bodies, :, None]).max(axis=1)
-        return np.where(self._round[bodies, None], np.abs(local) - self._offsets[bodies, :1], cornered)
+        return np.where(
+            self._round[bodies, None], np.abs(local) - self._offsets[bodies, :1], cornered
+        )
 
     def _step(self, frame: Image, bodies: Ints, centres: Points, angles: Floats) -> _Fit:
         """One Gauss-Newton step for each of some poses."""
@@ -247,7 +272,9 @@ class _Cast:
         visible &= rim.imag < height - 1.5
         weights = visible.astype(np.float32)
         apart = np.abs(centres[:, None] - self.centres) - self._reach[bodies, None] - self._reach
-        rows, others = np.nonzero((apart < ACROSS[-1] + 1) & (bodies[:, None] != np.arange(len(self.centres))))
+        rows, others = np.nonzero(
+            (apart < ACROSS[-1] + 1) & (bodies[:, None] != np.arange(len(self.centres)))
+        )
         if len(rows):
             outside = self._outside(others, places[rows])
             covers = np.clip(0.5 - outside / RAMP, 0, 1)[..., None]

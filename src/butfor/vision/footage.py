@@ -54,7 +54,14 @@ class Footage:
         """``picture`` with a flattened image back in its place."""
         if not self.flattened:
             return flat
-        return cv2.warpPerspective(flat, self._warp, picture.shape[1::-1], picture.copy(), cv2.INTER_LINEAR, cv2.BORDER_TRANSPARENT)
+        return cv2.warpPerspective(
+            flat,
+            self._warp,
+            picture.shape[1::-1],
+            picture.copy(),
+            cv2.INTER_LINEAR,
+            cv2.BORDER_TRANSPARENT,
+        )
 
     @property
     def _warp(self) -> Floats:

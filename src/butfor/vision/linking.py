@@ -139,17 +139,25 @@ def stitch(trails: list[Ints], frames: Ints, circles: Circles, colours: Image) -
     return [np.sort(np.concatenate([trails[trail] for trail in parts])) for parts in objects]
 
 
-def rejoin(trails: list[Ints], frames: Ints, circles: Circles, colours: Image) -> list[Ints]:
-    """The same for balls of one size, whose colours change as they roll. A table is closed, so one
-    that is lost turns up where it was, or soon and not far away."""
+def rejoin(
+    trails: list[Ints], frames: Ints, circles: Circles, colours: Image, patience: int = PATIENCE + 1
+) -> list[Ints]:
+    """Join trails that end and begin at one place, or soon and not far apart, though blur or
+    rolling has changed the object's looks."""
     looks = [np.median(colours[rows], axis=0) for rows in trails]
+    radii = [float(np.median(circles.radii[rows])) for rows in trails]
     offers = []
     for (early, ended), (late, begun) in permutations(enumerate(trails), 2):
         if (gap := int(frames[begun[0]] - frames[ended[-1]])) > 0:
-            away = abs(circles.centres[begun[0]] - circles.centres[ended[-1]]) / circles.radii[0]
+            away = abs(circles.centres[begun[0]] - circles.centres[ended[-1]]) / radii[early]
             unlike = math.dist(looks[early], looks[late]) / SAME_COLOUR
-            if (away < 1 and unlike < 2.5) or (unlike < 1.5 and gap < 6 * PATIENCE and away < FIRST_LEAP * (1 + gap / 2)):
-                offers.append((unlike + min(away, 3 + away / 10) / 3 + math.log(gap) / 3, early, late))
+            unlike += abs(math.log(radii[late] / radii[early])) * 2
+            if (away < 1 and unlike < 2.5) or (
+                unlike < 1.5 and gap < patience and away < FIRST_LEAP * (1 + gap / 2)
+            ):
+                offers.append(
+                    (unlike + min(away, 3 + away / 10) / 3 + math.log(gap) / 3, early, late)
+                )
     following: dict[int, int] = {}
     for _, early, late in sorted(offers):
         if early not in following and late not in following.values():

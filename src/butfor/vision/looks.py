@@ -12,6 +12,7 @@ from butfor.vision.rims import sample
 
 PALE = 0.33  # saturation below which a bright pixel is white
 STRIPED = (0.17, 0.75)  # the shares of white on a striped ball
+SHADE = 16  # levels
 DARK = 52  # levels
 _SPIRAL = 0.8 * np.sqrt(np.arange(80) / 80) * np.exp(2.4j * np.arange(80))
 
@@ -33,7 +34,10 @@ def pixels_of(frames: list[Image], places: Points, radii: Floats, usual: Floats)
 
 def look_of(pixels: Floats) -> Look:
     white = _is_white(pixels)
-    return Look(_rgb(_purest(pixels[~white]) if white.mean() < STRIPED[1] else pixels), False)
+    pixels = pixels[~white] if white.mean() < STRIPED[1] else pixels
+    few = pixels[:: len(pixels) // 150 + 1]
+    alike = np.abs(few[:, None] - few).max(axis=2) < SHADE
+    return Look(_rgb(few[alike[alike.sum(axis=1).argmax()]]), False)
 
 
 def ball_looks(balls: list[Floats]) -> list[Look]:

@@ -3,21 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from butfor.core.arrays import Flags, Floats, Image, Ints, Points
+from butfor.core.arrays import Flags, Floats, Image, Ints, Points, as_points, as_xy
 from butfor.core.errors import NoObjectsError
 from butfor.core.limits import MAX_OBJECTS
-from butfor.core.shapes import Shape
+from butfor.core.shapes import Shape, centroid
 from butfor.core.views import View
 from butfor.vision.camera import NOT_RIGID
 from butfor.vision.following import Candidate, follow
 from butfor.vision.linking import PATIENCE, SAME_COLOUR, link, rejoin, stitch
-from butfor.vision.outlines import RAGGED, Circles, Poses, fit_poses, rough_circles, shape_of
+from butfor.vision.outlines import (
+    RAGGED,
+    Circles,
+    Poses,
+    fit_circles,
+    fit_poses,
+    rough_circles,
+    shape_of,
+)
 from butfor.vision.plain import BOLD
+from butfor.vision.rims import DIRECTIONS, Rims
 from butfor.vision.sightings import Sightings
 from butfor.vision.spheres import FREE
 from butfor.vision.survey import SMALLEST
@@ -34,6 +44,7 @@ WHOLE = 0.6  # the share of its rim from which a ball is plainly one
 STILL, LOOKOUT = 0.12, 300  # radii, and frames
 BATCH = 2048  # sightings fitted at once, which bounds the memory
 
+
 class Sighted(NamedTuple):
     """An object, in the pixel indices of the frames that show it."""
 
@@ -48,7 +59,9 @@ def usable(poses: Poses) -> Flags:
 
 
 def _trails(seen: Sightings) -> tuple[list[Ints], Circles]:
-    batches = [seen.rims.take(slice(at, at + BATCH)) for at in range(0, len(seen.frames) + 1, BATCH)]
+    batches = [
+        seen.rims.take(slice(at, at + BATCH)) for at in range(0, len(seen.frames) + 1, BATCH)
+    ]
     fits = [rough_circles(batch.points) for batch in batches]
     circles = Circles(*map(np.concatenate, zip(*fits, strict=True)))
     trails = link(seen.times, seen.frames, circles, seen.rims.colours)
@@ -60,30 +73,62 @@ def _trails(seen: Sightings) -> tuple[list[Ints], Circles]:
 
 def balls_among(seen: Sightings, view: View, radius: float) -> list[Sighted]:
     """Balls on a cloth, in its plane. A knuckle may be as round, but is seldom free all round."""
-    support, free = (~np.isnan(seen.rims.lengths)).mean(axis=1), seen.rims.mottle <= FREE
-    clear, count = (free & (support > WHOLE)) | ((seen.rims.mottle < 2 * FREE) & (support > 1.3 * WHOLE)), len(seen.times)
+    support, free = (~np.isnan(seen.rims.lengths)).mean(axis=1), seen.rims.attached <= FREE
+    clear, count = (
+        (free & (support > WHOLE)) | ((seen.rims.attached < 2 * FREE) & (support > 1.3 * WHOLE)),
+        len(seen.times),
+    )
     centres = view.flat(seen.rims.seeds + (0.5 + 0.5j)) - (0.5 + 0.5j)
     cells = (centres / radius).round()
     _, cell, often = np.unique(cells, return_inverse=True, return_counts=True)
-    kept = clear | (free & (often[cell] > STAYS / 2 * count)) | (np.isin(cells, cells[clear]) & (support > WHOLE))
+    kept = (
+        clear
+        | (free & (often[cell] > STAYS / 2 * count))
+        | (np.isin(cells, cells[clear]) & (support > WHOLE))
+    )
     for row in np.flatnonzero(free & ~kept):  # a blurred or half-hidden ball was clear just now
-        near = slice(*np.searchsorted(seen.frames, seen.frames[row] + np.array([-PATIENCE, PATIENCE + 1])))
-        away, apart = np.abs(centres[near] - centres[row]) / radius, np.abs(seen.frames[near] - seen.frames[row])
-        same = kept[near] & (np.linalg.norm(seen.rims.colours[near] - seen.rims.colours[row].astype(float), axis=1) < SAME_COLOUR * 0.7)
-        kept[row] = (same & (away < 5 * apart)).any() and not (same & (apart == 0) & (away < 4)).any()
+        near = slice(
+            *np.searchsorted(seen.frames, seen.frames[row] + np.array([-PATIENCE, PATIENCE + 1]))
+        )
+        away, apart = (
+            np.abs(centres[near] - centres[row]) / radius,
+            np.abs(seen.frames[near] - seen.frames[row]),
+        )
+        same = kept[near] & (
+            np.linalg.norm(seen.rims.colours[near] - seen.rims.colours[row].astype(float), axis=1)
+            < SAME_COLOUR * 0.7
+        )
+        kept[row] = (same & (away < 5 * apart)).any() and not (
+            same & (apart == 0) & (away < 4)
+        ).any()
     rows = np.flatnonzero(kept)
-    rims, frames, support, clear, centres = seen.rims.take(rows), seen.frames[rows], support[rows], clear[rows], centres[rows]
+    rims, frames, support, clear, centres = (
+        seen.rims.take(rows),
+        seen.frames[rows],
+        support[rows],
+        clear[rows],
+        centres[rows],
+    )
     circles = Circles(centres, np.full(len(rows), radius), np.ones(len(rows)))
     trails = link(seen.times, frames, circles, rims.colours)
     trails = [t for t in trails if clear[t].any() or len(t) > STAYS * count]
     found = []
-    for trail in rejoin(trails, frames, circles, rims.colours):
-        plain = (support[trail] > 1.2 * WHOLE) & (rims.mottle[trail] <= FREE / 3)
+    for trail in rejoin(trails, frames, circles, rims.colours, 6 * PATIENCE):
+        plain = (support[trail] > 1.2 * WHOLE) & (rims.attached[trail] <= FREE / 3)
         ends = frames[trail[0]] < FEWEST_SIGHTINGS or frames[trail[-1]] >= count - FEWEST_SIGHTINGS
-        if len(trail) > STAYS * count or (plain.mean() > 0.4 and plain.sum() > (FEWEST_SIGHTINGS if ends else 0.2 * min(count, 150))):
-            doubt = (1 + 3 * rims.mottle[trail]) / support[trail]
-            poses = Poses(_stilled(centres[trail], radius), np.zeros(len(trail)), doubt, np.ones(len(trail)))
-            found.append(Sighted(frames[trail], Shape.disc(radius), np.median(rims.colours[trail], axis=0), poses))
+        if len(trail) > STAYS * count or (
+            plain.mean() > 0.4
+            and plain.sum() > (FEWEST_SIGHTINGS if ends else 0.2 * min(count, 150))
+        ):
+            doubt = (1 + 3 * rims.attached[trail]) / support[trail]
+            poses = Poses(
+                _stilled(centres[trail], radius), np.zeros(len(trail)), doubt, np.ones(len(trail))
+            )
+            found.append(
+                Sighted(
+                    frames[trail], Shape.disc(radius), np.median(rims.colours[trail], axis=0), poses
+                )
+            )
     return found
 
 
@@ -102,7 +147,12 @@ def _stilled(path: Points, radius: float) -> Points:
 
 def plain_objects(sightings: Sightings, frames: Iterable[Image], backdrop: Image) -> list[Sighted]:
     """Plain-coloured objects, which a second pass over the ``frames`` follows through heaps."""
-    (trails, circles), numbers, rims, count = _trails(sightings), sightings.frames, sightings.rims, len(sightings.times)
+    (trails, circles), numbers, rims, count = (
+        _trails(sightings),
+        sightings.frames,
+        sightings.rims,
+        len(sightings.times),
+    )
     candidates, floor = [], np.median(backdrop[::8, ::8], axis=(0, 1))
     for rows in trails:
         moved = np.abs(np.diff(circles.centres[rows], prepend=np.inf)) > 0.5
@@ -126,11 +176,26 @@ def plain_objects(sightings: Sightings, frames: Iterable[Image], backdrop: Image
 
 def rigid_objects(seen: Sightings) -> list[Sighted]:
     """The trails that keep one shape. Fails if something sizeable that keeps none is there too."""
-    (trails, circles), rims, frames = _trails(seen), seen.rims, len(seen.times)
-    trails = stitch(trails, seen.frames, circles, rims.colours)
+    # What reaches in from outside the picture, and is not round, is a hand.
+    framed = np.flatnonzero(seen.rims.attached > 0)
+    arcs = seen.rims.take(framed)
+    hands = framed[fit_circles(arcs.points).support < 0.8 * (~np.isnan(arcs.lengths)).mean(axis=1)]
+    rows = np.delete(np.arange(len(seen.frames)), hands)
+    seen, frames = (
+        seen._replace(frames=seen.frames[rows], rims=seen.rims.take(rows)),
+        len(seen.times),
+    )
+    trails, circles = _trails(seen)
+    trails = rejoin(trails, seen.frames, circles, seen.rims.colours)
+    trails, rims, circles = _welded(
+        stitch(trails, seen.frames, circles, seen.rims.colours), seen, circles
+    )
     strengths = [float(np.median(rims.depths[rows] * rims.contrasts[rows])) for rows in trails]
     lasting = [s for s, rows in zip(strengths, trails, strict=True) if len(rows) > frames / 10]
-    rigid, loose = [], [0, 0]  # sightings of what is not rigid: in one place, and travelling
+    rigid, loose = (
+        [],
+        [int(len(hands) > LOOSE * frames), 0],
+    )  # sightings of what is not rigid: in one place, and travelling
     for rows, strength in zip(trails, strengths, strict=True):
         few = rows[:: len(rows) // 200 + 1]
         shape, roughness = shape_of(
@@ -147,6 +212,11 @@ def rigid_objects(seen: Sightings) -> list[Sighted]:
             0.1 if crisp else 0.5
         ):
             continue
+        if np.count_nonzero(rims.attached[rows] == 0) < min(0.4 * len(rows), 0.2 * frames) and not (
+            crisp and shape.is_disc and good.sum() > STAYS * frames
+        ):
+            loose[0] += 1  # a knuckle
+            continue
         steps = np.sort(np.abs(np.diff(poses.centres)))
         # Its few largest steps are left out: the digits of a clock hop, but do not travel.
         span = np.abs(poses.centres - poses.centres[0]).max()
@@ -161,3 +231,38 @@ def rigid_objects(seen: Sightings) -> list[Sighted]:
     if loose[1] > LOOSE * frames or (loose[0] and not rigid):
         raise NoObjectsError(NOT_RIGID)
     return rigid
+
+
+def _welded(
+    trails: list[Ints], seen: Sightings, circles: Circles
+) -> tuple[list[Ints], Rims, Circles]:
+    """A long object with a waist is sighted as two that are not round and never part. One trail
+    gets the outline of both."""
+    rims = seen.rims._replace(seeds=seen.rims.seeds.copy(), lengths=seen.rims.lengths.copy())
+    gone: set[int] = set()
+    long = [at for at, rows in enumerate(trails) if np.median(circles.support[rows]) <= 0.7]
+    for first, second in combinations(sorted(long, key=lambda at: -len(trails[at])), 2):
+        _, ours, theirs = np.intersect1d(
+            seen.frames[trails[first]], seen.frames[trails[second]], return_indices=True
+        )
+        one, other = trails[first][ours], trails[second][theirs]
+        if {first, second} & gone or len(one) < max(FEWEST_SIGHTINGS, STAYS * len(trails[second])):
+            continue
+        reach = np.nanmax(rims.lengths[one], axis=1) + np.nanmax(rims.lengths[other], axis=1)
+        if (np.abs(rims.seeds[one] - rims.seeds[other]) < reach).mean() > 0.9 and np.abs(
+            rims.seeds[one] - rims.seeds[one[0]]
+        ).max() > reach.max():
+            for row, both in zip(
+                one, np.hstack([rims.take(one).points, rims.take(other).points]), strict=True
+            ):
+                hull = as_points(cv2.convexHull(as_xy(both[~np.isnan(both)]).astype("f4"))[:, 0])
+                rims.seeds[row] = middle = centroid(tuple(hull))
+                outward = -1j * (np.roll(hull, -1) - hull)
+                facing = (DIRECTIONS[:, None] * outward.conj()).real
+                rims.lengths[row] = np.min(
+                    ((hull - middle) * outward.conj()).real / facing.clip(1e-9), axis=1
+                )
+            gone.add(second)
+    if gone:
+        circles = rough_circles(rims.points)
+    return [rows for at, rows in enumerate(trails) if at not in gone], rims, circles

@@ -92,7 +92,9 @@ def is_lobed(points: Points) -> bool:
 
 def _harmonics(points: Points) -> Floats:
     spectrum = np.abs(np.fft.rfft(np.abs(_bridged(points) - _centroids(points)[:, None]), axis=1))
-    return np.asarray(2 * spectrum[:, list(LOBED)] / (spectrum[:, :1] + 1e-9) / list(LOBED.values()))
+    return np.asarray(
+        2 * spectrum[:, list(LOBED)] / (spectrum[:, :1] + 1e-9) / list(LOBED.values())
+    )
 
 
 def shape_of(points: Points, circles: Circles) -> tuple[Shape, float]:
@@ -151,7 +153,9 @@ def _trued(shape: Shape, points: Points, centres: Points) -> Shape:
         lines = []
         for start, end in sides_of(shape.corners):
             along = (local - start) / (end - start)
-            near = (np.abs(along.real - 0.5) < 0.35) & (np.abs(along.imag * (end - start)) < 0.15 * shape.girth + 0.5)
+            near = (np.abs(along.real - 0.5) < 0.35) & (
+                np.abs(along.imag * (end - start)) < 0.15 * shape.girth + 0.5
+            )
             if near.sum() < 10:
                 return shape
             fit = cv2.fitLine(as_xy(local[near]).astype("f4"), cv2.DIST_HUBER, 0.3, 0.01, 0.01)
@@ -196,7 +200,9 @@ def fit_poses(shape: Shape, roughness: float, points: Points, centres: Points) -
     xx, yy, xy = normal[:, 0, 0], normal[:, 1, 1], normal[:, 0, 1]
     weakest = (xx + yy) / 2 - np.hypot((xx - yy) / 2, xy)
     agreement = ((np.abs(strays) < 1.5 * tolerance) & seen).sum(axis=1) / seen.sum(axis=1).clip(1)
-    return Poses(centres, np.unwrap(angles, period=shape.period), np.sqrt(RAYS / 2 / weakest), agreement)
+    return Poses(
+        centres, np.unwrap(angles, period=shape.period), np.sqrt(RAYS / 2 / weakest), agreement
+    )
 
 
 def _strays(shape: Shape, arms: Points, angles: Floats) -> tuple[Floats, Points]:

@@ -57,19 +57,25 @@ def clear_plain(
     for window, own, colour, moved in found:
         walled = any(np.abs(colour - wall).max() < SHADE for wall in walls)
         if moved or (not walled and (_stands(background[window], own, floor) or _is_round(own))):
-            hidden[window] |= _grown(own | (_grown(own, 6) & _like_any(background[window], [colour])), FRINGE + 1)
+            hidden[window] |= _grown(
+                own | (_grown(own, 6) & _like_any(background[window], [colour])), FRINGE + 1
+            )
             palette.append(colour)
             cornered |= _is_cornered(own)
     if not cornered:
         return False
-    palette = _distinct([c for c in palette if all(np.abs(c - wall).max() > SHADE for wall in walls)])
+    palette = _distinct(
+        [c for c in palette if all(np.abs(c - wall).max() > SHADE for wall in walls)]
+    )
     walled = _like_any(background, walls)
     hidden &= ~walled
     # Slow objects leave smears. Whatever was ever seen as floor is no wall.
     tinted = ~_like_any(background, [floor], SHADE / 3) & ~walled
     for frame in frames:
         bare = tinted & _like_any(frame, [floor]) & ~_like_any(frame, palette)
-        bare[bare] = np.abs(frame[bare] - floor).max(axis=1) + SHADE / 2 < np.abs(background[bare] - floor).max(axis=1)
+        bare[bare] = np.abs(frame[bare] - floor).max(axis=1) + SHADE / 2 < np.abs(
+            background[bare] - floor
+        ).max(axis=1)
         hidden |= _grown(bare, 1) & ~walled
     if hidden.any():
         _uncover(background, frames, hidden, palette, walled)
@@ -112,7 +118,9 @@ def _stands(picture: Image, own: Flags, floor: Image) -> bool:
     return bool(under.size and under.all(axis=0).any() and over.size and over.mean() < 0.5)
 
 
-def _uncover(background: Image, frames: list[Image], hidden: Flags, palette: list[Image], walled: Flags) -> None:
+def _uncover(
+    background: Image, frames: list[Image], hidden: Flags, palette: list[Image], walled: Flags
+) -> None:
     """Fill ``hidden`` from frames in which no object is there, and the rest along its rows, which
     keeps the edge of a shelf."""
     x, y, across, down = cv2.boundingRect(hidden.view(np.uint8))
@@ -135,7 +143,9 @@ def _uncover(background: Image, frames: list[Image], hidden: Flags, palette: lis
             if (known & ~wall).any():
                 crop[row, start:stop] = np.median(crop[row, beside][known & ~wall], axis=0)
             if (known & wall).sum() > 0.4 * known.sum():  # a shelf, with a tint of what is on it
-                crop[row, start:stop][edge[row, start:stop]] = np.median(crop[row, beside][known & wall], axis=0)
+                crop[row, start:stop][edge[row, start:stop]] = np.median(
+                    crop[row, beside][known & wall], axis=0
+                )
 
 
 def _distinct(colours: list[Image]) -> list[Image]:

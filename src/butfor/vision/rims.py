@@ -30,9 +30,8 @@ class Rims(NamedTuple):
     depths: Floats  # (objects,) from seed to the nearest edge, roughly
     colours: Image  # (objects, 3)
     contrasts: Floats  # (objects,) levels between object and background, in the clearest channel
-    mottle: Floats  # (objects,)
-    """Levels by which its inside strays from its colour; for a ball on a cloth, the share of its rim
-    that runs on into something else."""
+    mottle: Floats  # (objects,) levels by which its inside strays from its colour
+    attached: Floats  # (objects,) from 0 to 1, how far it seems part of something larger
 
     @property
     def points(self) -> Points:
@@ -57,7 +56,9 @@ class Sensitivity(NamedTuple):
 
 
 _NONE = np.zeros(0, "f4")
-NO_RIMS = Rims(np.zeros(0, "c8"), np.zeros((0, RAYS), "f4"), _NONE, np.zeros((0, 3), "u1"), _NONE, _NONE)
+NO_RIMS = Rims(
+    np.zeros(0, "c8"), np.zeros((0, RAYS), "f4"), _NONE, np.zeros((0, 3), "u1"), _NONE, _NONE, _NONE
+)
 
 
 def joined_rims(rims: list[Rims]) -> Rims:
@@ -101,7 +102,10 @@ class RimFinder:
             smallest, bridge = smallest - self.stride, bridge[:1, :1] | 1
         seeds, blobs = find_seeds(change, self.stride, smallest, bridge)
         if self.sensitivity.plain:  # a core stops a pixel short of its edge
-            seeds = [s._replace(depth=s.depth + self.stride, reach=s.reach + 3 * self.stride) for s in seeds]
+            seeds = [
+                s._replace(depth=s.depth + self.stride, reach=s.reach + 3 * self.stride)
+                for s in seeds
+            ]
         # Past this many there is no scene to follow, and OpenCV could not sample the rays.
         return self._measure(frame, seeds[:500], blobs) if seeds else NO_RIMS
 
@@ -148,7 +152,19 @@ class RimFinder:
             ]
             for image in (pixels, difference)
         )
-        inside = pixels.reshape(count, RAYS, STEPS, 3)[np.arange(count)[:, None], ::4, ring[:, None] * [1, 2, 3] // 4]
-        strays = np.abs(inside.reshape(count, -1, 3) - colours[:, None].astype(np.int16)).max(axis=2)
+        inside = pixels.reshape(count, RAYS, STEPS, 3)[
+            np.arange(count)[:, None], ::4, ring[:, None] * [1, 2, 3] // 4
+        ]
+        strays = np.abs(inside.reshape(count, -1, 3) - colours[:, None].astype(np.int16)).max(
+            axis=2
+        )
         mottle = np.sort(strays, axis=1)[:, -3].astype("f4")
-        return Rims(centres, lengths, depths, colours.copy(), contrasts.max(axis=1).astype("f4"), mottle)
+        return Rims(
+            centres,
+            lengths,
+            depths,
+            colours.copy(),
+            contrasts.max(axis=1).astype("f4"),
+            mottle,
+            np.array([seed.framed for seed in seeds], "f4"),
+        )

@@ -58,6 +58,9 @@ def sight(frames: Iterable[tuple[float, Image]], finder: Finder, radius: float) 
 def _outlines(mask: Image, radius: float) -> Points:
     points = [np.zeros(0, "c8")]
     for contour in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
-        if len(contour) > 2 * REACHING * radius and max(cv2.boundingRect(contour)[2:]) > REACHING * radius:
+        if (
+            len(contour) > 2 * REACHING * radius
+            and max(cv2.boundingRect(contour)[2:]) > REACHING * radius
+        ):
             points.append(as_points(contour[:: max(1, int(radius / 2)), 0]).astype("c8"))
     return np.concatenate(points)

@@ -20,7 +20,7 @@ from butfor.vision.plain import BOLD
 from butfor.vision.rims import RAYS, sample
 
 FINEST = 1100  # pixels a side to which a small picture is enlarged, to place edges within pixels
-STRAIGHT = 0.8  # pixels by which a straight side may waver
+STRAIGHT = 1.0  # pixels by which a straight side may waver
 FILLED = 0.88  # the share of a convex part that must be the patch
 SHORTEST = 4.0  # pixels of outline
 LEVEL = 0.7  # pixels; a side that rises less from end to end is level, or upright
@@ -44,13 +44,24 @@ def find_solids(backdrop: Backdrop, scale: float = 1.0) -> list[Patch]:
         if circle.support[0] > 0.9 and _filled(rim, mask, zoom) > FILLED:
             shapes.append(Shape((complex(circle.centres[0]),), float(circle.radii[0])))
             continue
+        if (
+            _filled(rim, mask, zoom) > FILLED
+            and min(
+                rim.real.min(), rim.imag.min(), (limit - rim).real.min(), (limit - rim).imag.min()
+            )
+            > 1
+        ):
+            shapes.append(_block(np.roll(rim, -int(np.abs(rim - rim.mean()).argmax()))))
+            continue
         for chain in _convex_chains(rim, limit):
             for part in _filled_parts(chain, mask, zoom):
                 if len(_corners(part)) == 2:
                     faces.append(part)
                 else:
                     shapes.append(_block(rim=part))
-    shapes += [_slab(face, mask, zoom, limit, backdrop.radius) for face in _joined(faces, mask, zoom)]
+    shapes += [
+        _slab(face, mask, zoom, limit, backdrop.radius) for face in _joined(faces, mask, zoom)
+    ]
     kept: list[Shape] = []
     for shape in sorted(shapes, key=lambda shape: -shape.area):
         corners = np.array(shape.corners)[:, None]
@@ -102,7 +113,9 @@ def _filled(points: Points, mask: Image, zoom: int) -> float:
     inside = np.zeros((down + 2, across + 2), np.uint8)
     cv2.fillConvexPoly(inside, hull - [x - 1, y - 1], 1)
     inside = cv2.erode(inside, np.ones((3, 3), np.uint8))[1:-1, 1:-1]
-    under = sample(mask, complex(x, y) + np.arange(across) + 1j * np.arange(down)[:, None], smooth=False)
+    under = sample(
+        mask, complex(x, y) + np.arange(across) + 1j * np.arange(down)[:, None], smooth=False
+    )
     return float(under[inside > 0].mean()) if inside.any() else 1.0
 
 
@@ -112,7 +125,10 @@ def _filled_parts(chain: Points, mask: Image, zoom: int) -> Iterator[Points]:
     if not corners or _filled(chain, mask, zoom) > FILLED:
         yield chain
         return
-    cut = max(corners, key=lambda at: min(_filled(chain[: at + 1], mask, zoom), _filled(chain[at:], mask, zoom)))
+    cut = max(
+        corners,
+        key=lambda at: min(_filled(chain[: at + 1], mask, zoom), _filled(chain[at:], mask, zoom)),
+    )
     for part in (chain[: cut + 1], chain[cut:]):
         if np.abs(part - part[0]).max() > SHORTEST:
             yield from _filled_parts(part, mask, zoom)
@@ -121,7 +137,9 @@ def _filled_parts(chain: Points, mask: Image, zoom: int) -> Iterator[Points]:
 def _heading(side: Points) -> complex:
     """The direction of a straight stretch of outline."""
     middle = side[len(side) // 8 : len(side) - len(side) // 8]
-    heading = complex(*cv2.fitLine(as_xy(middle).astype("f4"), cv2.DIST_HUBER, 0.1, 0.01, 0.001)[:2, 0])
+    heading = complex(
+        *cv2.fitLine(as_xy(middle).astype("f4"), cv2.DIST_HUBER, 0.1, 0.01, 0.001)[:2, 0]
+    )
     heading *= 1 if ((side[-1] - side[0]) / heading).real > 0 else -1
     axis = 1j ** round(np.angle(heading) / (np.pi / 2))
     return axis if abs(heading - axis) * abs(side[-1] - side[0]) < LEVEL else heading
@@ -137,7 +155,9 @@ def _block(rim: Points) -> Shape:
         near = np.minimum(1.0, (high - low) / 3)
         low[1] = np.median(local[local[:, 1] < low[1] + near[1], 1])
         high[1] = np.median(local[local[:, 1] > high[1] - near[1], 1])
-        return Shape.box(*(high - low)).moved(complex(*(low + high)) / 2 * heading, float(np.angle(heading)))
+        return Shape.box(*(high - low)).moved(
+            complex(*(low + high)) / 2 * heading, float(np.angle(heading))
+        )
     corners = tuple(as_points(cv2.approxPolyDP(hull, STRAIGHT, True)[:, 0]).tolist())
     return Shape(corners if signed_area(corners) > 0 else corners[::-1])
 
@@ -167,7 +187,9 @@ def _slab(face: Points, mask: Image, zoom: int, limit: complex, radius: float) -
     """What lies behind a straight face. At the frame's edge, it goes on out of view."""
     heading = _heading(face)
     local = face / heading
-    first, last = (complex(end, np.median(local.imag)) for end in (local.real.min(), local.real.max()))
+    first, last = (
+        complex(end, np.median(local.imag)) for end in (local.real.min(), local.real.max())
+    )
     steps = np.arange(1, 6 * radius, 0.5)
     probes = (np.linspace(first, last, 9)[1:-1, None] + 1j * steps) * heading
     through = np.c_[sample(mask, probes * zoom, smooth=False), np.zeros(len(probes))].argmin(axis=1)
@@ -175,7 +197,9 @@ def _slab(face: Points, mask: Image, zoom: int, limit: complex, radius: float) -
     if depth > 3 * radius:
         reach, ends = abs(limit), np.array([first - 2 * SHORTEST, last + 2 * SHORTEST]) * heading
         open_ = sample(mask, (ends[None] + 1j * heading) * zoom, smooth=False)[0] > 0
-        open_ &= np.min([ends.real, ends.imag, (limit - ends).real, (limit - ends).imag], axis=0) < 0
+        open_ &= (
+            np.min([ends.real, ends.imag, (limit - ends).real, (limit - ends).imag], axis=0) < 0
+        )
         first, last = first - reach * open_[0], last + reach * open_[1]
     corners = np.array([first, last, last + 1j * depth, first + 1j * depth]) * heading
     return Shape(tuple(corners.tolist()))

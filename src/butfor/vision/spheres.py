@@ -71,7 +71,9 @@ def bare_cloth(background: Image, frames: list[Image], surface: Surface) -> Clot
     resting = finder.rims(background, finder.change(background))
     resting = resting.take(np.flatnonzero(~_table_parts(resting, Cloth(surface, image, radius))))
     for seed, depth in zip(resting.seeds.tolist(), resting.depths.tolist(), strict=True):
-        cv2.circle(fixture, (round(seed.real), round(seed.imag)), round(1.25 * depth + 1), 0, cv2.FILLED)
+        cv2.circle(
+            fixture, (round(seed.real), round(seed.imag)), round(1.25 * depth + 1), 0, cv2.FILLED
+        )
     image[fixture > 0] = background[fixture > 0]
     return Cloth(surface, image, radius)
 
@@ -79,7 +81,11 @@ def bare_cloth(background: Image, frames: list[Image], surface: Surface) -> Clot
 def _table_parts(found: Rims, cloth: Cloth) -> Flags:
     """Which roundish things are rather a pocket, its lining or a cushion's shadow: those that lie
     where such things do, have no colour of their own, and are not round all round."""
-    size, pockets, at = cloth.surface.size, cloth.surface.pockets, cloth.surface.view.flat(found.seeds)
+    size, pockets, at = (
+        cloth.surface.size,
+        cloth.surface.pockets,
+        cloth.surface.view.flat(found.seeds),
+    )
     sites = pockets.real * size.real + 1j * pockets.imag * size.imag
     room = np.min([at.real, at.imag, (size - at).real, (size - at).imag], axis=0) / cloth.radius
     away = np.abs(at[:, None] - sites).min(axis=1, initial=np.inf) / cloth.radius
@@ -87,14 +93,16 @@ def _table_parts(found: Rims, cloth: Cloth) -> Flags:
     own = np.cross(usual, [1.0, 1.0, 1.0]) + 1e-6  # neither the cloth's colour nor grey
     drab = np.abs(found.colours @ own) < TINTED / 2 * np.linalg.norm(own)
     drab &= found.colours @ (usual - usual.mean()) > 0
-    whole = ((~np.isnan(found.lengths)).mean(axis=1) > 0.75) & (found.mottle <= FREE / 2)
-    drab &= (room < 2.2) | (away < 4) | ((room < 4) & (found.mottle > FREE / 3))
+    whole = ((~np.isnan(found.lengths)).mean(axis=1) > 0.75) & (found.attached <= FREE / 2)
+    drab &= (room < 2.2) | (away < 4) | ((room < 4) & (found.attached > FREE / 3))
     return np.asarray(~whole & ((room < 1.3) | (away < 2.8) | drab))
 
 
 def _inside(surface: Surface, shape: tuple[int, ...], margin: float) -> Image:
     size = surface.size
-    plane = np.array([0, size.real, size, 1j * size.imag]) + margin * np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j])
+    plane = np.array([0, size.real, size, 1j * size.imag]) + margin * np.array(
+        [-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j]
+    )
     outline = (as_xy(surface.view.shown(plane)) - 0.5).round().astype(np.int32)
     return cv2.fillConvexPoly(np.zeros(shape[:2], np.uint8), outline, 255)
 
@@ -102,10 +110,15 @@ def _inside(surface: Surface, shape: tuple[int, ...], margin: float) -> Image:
 def _smoothed(background: Image, inside: Image) -> Image:
     """The cloth's colour at every place, whatever lies there."""
     shrink = max(2, background.shape[1] // 256)
-    small, within = (np.ascontiguousarray(each[shrink // 2 :: shrink, shrink // 2 :: shrink]) for each in (background, inside))
+    small, within = (
+        np.ascontiguousarray(each[shrink // 2 :: shrink, shrink // 2 :: shrink])
+        for each in (background, inside)
+    )
     smooth = np.broadcast_to(np.median(small[within > 0], axis=0), small.shape).astype("f4")
     for width, strict in ((41, False), (15, True), (7, True)):
-        known = (within > 0) & (foreign(small, smooth) == 0 if strict else like_cloth(small, smooth))
+        known = (within > 0) & (
+            foreign(small, smooth) == 0 if strict else like_cloth(small, smooth)
+        )
         known &= shade_and_tint(small, smooth)[0] > (0.8 if strict else 0.6)
         weights = known[..., None].astype("f4") + np.float32(1e-3)
         total = cv2.blur(np.where(known[..., None], small, smooth) * weights, (width, width))
@@ -125,7 +138,11 @@ def _ball_radius(frames: list[Image], cloth: Image, inside: Image, surface: Surf
                 continue
             centres, radii = np.array([complex(x, y)]), np.sqrt([area / np.pi]) + 0.5
             at = view.flat(centres)[0]
-            if pocketed and min(at.real, at.imag, (surface.size - at).real, (surface.size - at).imag) < 2 * reach:
+            if (
+                pocketed
+                and min(at.real, at.imag, (surface.size - at).real, (surface.size - at).imag)
+                < 2 * reach
+            ):
                 continue
             for _ in range(2):
                 lengths = _edges(frame, cloth, centres, radii)
@@ -139,7 +156,11 @@ def _ball_radius(frames: list[Image], cloth: Image, inside: Image, surface: Surf
         return 0.0
     alike = np.abs(np.log(np.divide.outer(sizes, sizes))) < 0.15
     usual = alike[(alike @ weights).argmax()]
-    return float(np.median(np.array(sizes)[usual])) if pocketed or usual @ np.array(weights) > 0.8 * sum(weights) else 0.0
+    return (
+        float(np.median(np.array(sizes)[usual]))
+        if pocketed or usual @ np.array(weights) > 0.8 * sum(weights)
+        else 0.0
+    )
 
 
 def _foreign_mask(frame: Image, cloth: Image, mask: Image) -> Image:
@@ -157,13 +178,21 @@ def _edges(frame: Image, cloth: Image, centres: Points, radii: Floats) -> Floats
     rays = centres[:, None, None].astype("c8") + DIRECTIONS[:, None] * lengths[:, None]
     pixels = sample(frame, rays.reshape(-1, len(_STEPS)))
     strength = cv2.transform(cv2.absdiff(pixels[:, 4:], pixels[:, :-4]), np.full((1, 3), 0.5))
-    coloured = _coloured(*shade_and_tint(pixels.reshape(len(centres), -1, 3), sample(cloth, centres[:, None]))).reshape(pixels.shape[:2])
-    ends = 0.45 + 0.55 * coloured[:, :-4] * (1 - coloured[:, np.arange(6, len(_STEPS) + 2).clip(max=len(_STEPS) - 1)] / 2)
-    slopes = np.sqrt(strength, dtype=np.float32) * ends * np.exp(-(((_STEPS[2:-2] - 1) / 0.55) ** 2))
+    coloured = _coloured(
+        *shade_and_tint(pixels.reshape(len(centres), -1, 3), sample(cloth, centres[:, None]))
+    ).reshape(pixels.shape[:2])
+    ends = 0.45 + 0.55 * coloured[:, :-4] * (
+        1 - coloured[:, np.arange(6, len(_STEPS) + 2).clip(max=len(_STEPS) - 1)] / 2
+    )
+    slopes = (
+        np.sqrt(strength, dtype=np.float32) * ends * np.exp(-(((_STEPS[2:-2] - 1) / 0.55) ** 2))
+    )
     peak, each = slopes[:, 1:-1].argmax(axis=1) + 1, np.arange(len(slopes))
     before, top, after = (slopes[each, peak + step] for step in (-1, 0, 1))
     between = ((after - before) / (2 * (2 * top - before - after) + 1e-3)).clip(-1, 1)
-    found = (_STEPS[2 + peak] + between * (_STEPS[1] - _STEPS[0])).reshape(-1, RAYS) * radii[:, None]
+    found = (_STEPS[2 + peak] + between * (_STEPS[1] - _STEPS[0])).reshape(-1, RAYS) * radii[
+        :, None
+    ]
     return np.where(strength[each, peak].reshape(-1, RAYS) > EDGE, found, np.nan)
 
 
@@ -176,7 +205,9 @@ class SphereFinder:
         self._cloth, self._view = cloth, cloth.surface.view
         self._inside = _inside(cloth.surface, cloth.image.shape, cloth.radius)
         self._centred = _inside(cloth.surface, cloth.image.shape, -0.3 * cloth.radius)
-        self._tolerance = cv2.merge([np.where(self._inside, np.uint8(TOLERANCE), np.uint8(255))] * 3)
+        self._tolerance = cv2.merge(
+            [np.where(self._inside, np.uint8(TOLERANCE), np.uint8(255))] * 3
+        )
         self._least = float(self._radii(cloth.surface.corners).min())
         self._known, self._looks = NO_RIMS, np.zeros((0, len(_RING), 3), np.uint8)
         self._rested = np.zeros(0, int)
@@ -194,16 +225,23 @@ class SphereFinder:
 
     def rims(self, frame: Image, change: Image) -> Rims:
         """``change`` is left with only what is neither a ball nor a shadow."""
-        differences = np.abs(self._look(frame, self._known) - self._looks.astype(np.int16)).max(axis=2)
-        still = np.flatnonzero((differences.mean(axis=1) < np.where(self._rested > RESTED, UNCHANGED, UNCHANGED / 2.5)) & (self._known.mottle <= FREE))
+        differences = np.abs(self._look(frame, self._known) - self._looks.astype(np.int16)).max(
+            axis=2
+        )
+        still = np.flatnonzero(
+            (differences.mean(axis=1) < np.where(self._rested > RESTED, UNCHANGED, UNCHANGED / 2.5))
+            & (self._known.attached <= FREE)
+        )
         kept = self._known.take(still)
         _erase(change, kept)
         _foreign_mask(frame, self._cloth.image, change)
         fresh = self._find(frame, change, kept)
-        _erase(change, fresh.take(np.flatnonzero(fresh.mottle <= FREE)))
+        _erase(change, fresh.take(np.flatnonzero(fresh.attached <= FREE)))
         # A ball that is found again where it was has still rested.
         again = np.abs(fresh.seeds[:, None] - self._known.seeds) < 0.04 * fresh.depths[:, None]
-        self._rested = np.concatenate([self._rested[still] + 1, (again * (self._rested + 1)).max(axis=1, initial=0)])
+        self._rested = np.concatenate(
+            [self._rested[still] + 1, (again * (self._rested + 1)).max(axis=1, initial=0)]
+        )
         self._known = joined_rims([kept, fresh])
         self._looks = np.concatenate([self._looks[still], self._look(frame, fresh)])
         return self._known
@@ -217,10 +255,17 @@ class SphereFinder:
             return NO_RIMS
         places = as_points(found.reshape(-1, 2)[:30_000]).astype(np.complex64) * step
         radii = self._radii(places).astype("f4")
-        within, beyond = (places[:, None] + radii[:, None] * share * DIRECTIONS[::3] for share in (0.7, 1.3))
+        within, beyond = (
+            places[:, None] + radii[:, None] * share * DIRECTIONS[::3] for share in (0.7, 1.3)
+        )
         inner, outer = sample(frame, within), sample(frame, beyond)
-        edges = np.minimum(cv2.transform(cv2.absdiff(inner, outer), np.full((1, 3), 0.5)) / (3 * EDGE), 1)
-        filled, open_ = sample(mask, within, smooth=False) > 0, sample(mask, beyond, smooth=False) == 0
+        edges = np.minimum(
+            cv2.transform(cv2.absdiff(inner, outer), np.full((1, 3), 0.5)) / (3 * EDGE), 1
+        )
+        filled, open_ = (
+            sample(mask, within, smooth=False) > 0,
+            sample(mask, beyond, smooth=False) == 0,
+        )
         scores = (filled * edges * (0.6 + 0.4 * open_)).mean(axis=1)
         picks: list[int] = []
         while len(picks) < 40 and scores.max() > 0.3:
@@ -241,8 +286,13 @@ class SphereFinder:
             # A lens stretches what is near the picture's edge.
             larger = (weights * np.nan_to_num(lengths - radii[:, None])).sum(axis=1) / (total + 8)
             radii = np.clip(radii + larger, expected / STRETCH, expected * STRETCH)
-        rings = centres[:, None, None] + radii[:, None, None] * np.outer([0.35, 0.75, 1.35, 1.75], DIRECTIONS)
-        pixels, under = (sample(image, rings.reshape(-1, RAYS)).reshape(-1, 4, RAYS, 3) for image in (frame, self._cloth.image))
+        rings = centres[:, None, None] + radii[:, None, None] * np.outer(
+            [0.35, 0.75, 1.35, 1.75], DIRECTIONS
+        )
+        pixels, under = (
+            sample(image, rings.reshape(-1, RAYS)).reshape(-1, 4, RAYS, 3)
+            for image in (frame, self._cloth.image)
+        )
         shade, tint = shade_and_tint(pixels, under)
         middle, inner, near, far = _foreign(shade, tint).swapaxes(0, 1)
         # What is only darker than the cloth may be a shadow, unless it is round all round.
@@ -252,14 +302,31 @@ class SphereFinder:
         # The best explain the picture first, and what lies within one is no evidence of another.
         others, sizes, taken = list(kept.seeds), list(kept.depths), []
         whole = list((~np.isnan(kept.lengths)).mean(axis=1) > ROUND_ENOUGH)
-        at, colours, looks = self._view.flat(centres), pixels[:, :2].mean(axis=(1, 2)), list(kept.colours)
+        at, colours, looks = (
+            self._view.flat(centres),
+            pixels[:, :2].mean(axis=(1, 2)),
+            list(kept.colours),
+        )
         for ball in np.argsort(-worth):
-            clear = (np.abs(rings[ball, 1, :, None] - np.array(others, complex)) > sizes).all(axis=1)
-            needed = ROUND_ENOUGH * (1.4 if (coloured[ball] * clear).mean() < 0.25 else 1 if clear.all() else 0.8)
-            alone = np.abs(self._view.flat(np.array([centres[ball], *others])) - at[ball])[1:] > 1.4 * self._cloth.radius
+            clear = (np.abs(rings[ball, 1, :, None] - np.array(others, complex)) > sizes).all(
+                axis=1
+            )
+            needed = ROUND_ENOUGH * (
+                1.4 if (coloured[ball] * clear).mean() < 0.25 else 1 if clear.all() else 0.8
+            )
+            alone = (
+                np.abs(self._view.flat(np.array([centres[ball], *others])) - at[ball])[1:]
+                > 1.4 * self._cloth.radius
+            )
             if not clear.all():  # the same ball again
-                alone &= (np.abs(centres[ball] - others) > 1.3 * radii[ball]) | (np.abs(colours[ball] - looks).max(axis=1) > 2 * TINTED)
-            if alone.all() and (on[ball] & clear).mean() > needed and (inner[ball] * clear).mean() > 0.3 * min(1, 4 - 4.5 * on[ball].mean()):
+                alone &= (np.abs(centres[ball] - others) > 1.3 * radii[ball]) | (
+                    np.abs(colours[ball] - looks).max(axis=1) > 2 * TINTED
+                )
+            if (
+                alone.all()
+                and (on[ball] & clear).mean() > needed
+                and (inner[ball] * clear).mean() > 0.3 * min(1, 4 - 4.5 * on[ball].mean())
+            ):
                 on[ball] &= clear
                 others.append(centres[ball])
                 sizes.append(radii[ball])
@@ -270,9 +337,19 @@ class SphereFinder:
             return NO_RIMS
         beside = np.abs(rings[taken, 2, :, None] - np.array(others)) < 1.2 * np.array(sizes) * whole
         attached = ((np.minimum(near, far)[taken] > 0.7) & ~beside.any(axis=2)).mean(axis=1)
-        contrasts = np.abs(pixels[taken, 1] - under[taken, 1].astype(np.int16)).max(axis=2).mean(axis=1)
+        contrasts = (
+            np.abs(pixels[taken, 1] - under[taken, 1].astype(np.int16)).max(axis=2).mean(axis=1)
+        )
         lengths = np.where(on, lengths, np.nan)[taken]
-        return Rims(centres[taken].astype("c8"), lengths.astype("f4"), radii[taken].astype("f4"), colours[taken].astype("u1"), contrasts.astype("f4"), attached.astype("f4"))
+        return Rims(
+            centres[taken].astype("c8"),
+            lengths.astype("f4"),
+            radii[taken].astype("f4"),
+            colours[taken].astype("u1"),
+            contrasts.astype("f4"),
+            0 * contrasts,
+            attached.astype("f4"),
+        )
 
 
 def _erase(mask: Image, balls: Rims) -> None:

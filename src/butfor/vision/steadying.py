@@ -30,7 +30,13 @@ class Steadier:
 
     def _gray(self, frame: Image) -> Image:
         share = 1 / self._shrink
-        return cv2.resize(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), None, fx=share, fy=share, interpolation=cv2.INTER_AREA)
+        return cv2.resize(
+            cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY),
+            None,
+            fx=share,
+            fy=share,
+            interpolation=cv2.INTER_AREA,
+        )
 
     def steadied(self, time: float, frame: Image) -> Image | None:
         """None if the frame does not show the same scene."""
@@ -41,12 +47,24 @@ class Steadier:
         if time not in self.motions:
             return None
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.warpPerspective(frame, self.motions[time], frame.shape[1::-1], self.behind.copy(), flags, cv2.BORDER_TRANSPARENT)
+        return cv2.warpPerspective(
+            frame,
+            self.motions[time],
+            frame.shape[1::-1],
+            self.behind.copy(),
+            flags,
+            cv2.BORDER_TRANSPARENT,
+        )
 
     def _motion(self, frame: Image) -> Floats | None:
         guess = cv2.perspectiveTransform(self._features, self._latest)
         ends, found, _ = cv2.calcOpticalFlowPyrLK(
-            self._first, self._gray(frame), self._features, guess, winSize=(17, 17), flags=cv2.OPTFLOW_USE_INITIAL_FLOW
+            self._first,
+            self._gray(frame),
+            self._features,
+            guess,
+            winSize=(17, 17),
+            flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
         )
         starts, ends = self._features[found > 0], ends[found > 0]
         if len(starts) < FEWEST:
@@ -57,8 +75,15 @@ class Steadier:
         motion = np.vstack([turned, [0, 0, 1]])
         if agree.sum() >= PLENTY:  # a camera that tilts changes the perspective too
             tilted, more = cv2.findHomography(starts, ends, cv2.RANSAC, 0.5)
-            motion, agree = (tilted, more) if tilted is not None and more.sum() > 0.8 * agree.sum() else (motion, agree)
-        if agree.sum() < max(FEWEST, AGREE * len(self._features)) or np.abs(ends - starts)[agree[:, 0] > 0].max() > FARTHEST * self._first.shape[1]:
+            motion, agree = (
+                (tilted, more)
+                if tilted is not None and more.sum() > 0.8 * agree.sum()
+                else (motion, agree)
+            )
+        if (
+            agree.sum() < max(FEWEST, AGREE * len(self._features))
+            or np.abs(ends - starts)[agree[:, 0] > 0].max() > FARTHEST * self._first.shape[1]
+        ):
             return None
         self._latest = motion
         return motion

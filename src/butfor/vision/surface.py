@@ -90,7 +90,9 @@ def find_surface(image: Image, given: Points | None = None) -> Surface | None:
 def _find_corners(image: Image) -> Points | None:
     height, width = image.shape[:2]
     soft = cv2.blur(image, (3, 3))
-    count, labels, stats, middles = cv2.connectedComponentsWithStats((edge_strength(soft) < SMOOTH).view(np.uint8), connectivity=4)
+    count, labels, stats, middles = cv2.connectedComponentsWithStats(
+        (edge_strength(soft) < SMOOTH).view(np.uint8), connectivity=4
+    )
     x, y, across, down, areas = stats[1:].T
     framed = np.sum([x == 0, y == 0, x + across == width, y + down == height], axis=0)
     worth = areas * (framed < 3) / (1 + framed)
@@ -100,7 +102,9 @@ def _find_corners(image: Image) -> Points | None:
     cloth = like_cloth(soft, np.median(soft[seed][::7], axis=0)).view(np.uint8)
     # Over the shadow of a cushion, but not along a thread to something else of its colour.
     cloth = cv2.morphologyEx(cloth, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
-    _, pieces = cv2.connectedComponents(cv2.morphologyEx(cloth, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)), connectivity=4)
+    _, pieces = cv2.connectedComponents(
+        cv2.morphologyEx(cloth, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)), connectivity=4
+    )
     own = pieces == np.bincount(pieces[seed]).argmax()
     hull = as_points(cv2.convexHull(cv2.findNonZero(own.view(np.uint8)))[:, 0]) + 0.5 + 0.5j
     corners = _four_sides(hull)
@@ -119,7 +123,9 @@ def _four_sides(hull: Points) -> Points | None:
         before, after = hull - np.roll(hull, 1), np.roll(hull, -2) - ends
         with np.errstate(divide="ignore", invalid="ignore"):
             reach = ((ends - hull) / after).imag / (before / after).imag
-            added = np.where(reach >= 0, np.abs(((ends - hull).conj() * before * reach).imag), np.inf)
+            added = np.where(
+                reach >= 0, np.abs(((ends - hull).conj() * before * reach).imag), np.inf
+            )
         if not np.isfinite(added[side := int(added.argmin())]):
             return None
         hull[side] += before[side] * reach[side]
@@ -141,7 +147,11 @@ def _sharpened(image: Image, corners: Points) -> Points:
         pixels = sample(image, along[:, None] + outward * steps - 0.5 - 0.5j).astype("f4")
         slopes = np.abs(pixels[:, 3:] - pixels[:, :-3]).sum(axis=2)
         edge = along + outward * (steps[slopes.argmax(axis=1)] + 0.75)
-        lines.append(as_points(cv2.fitLine(as_xy(edge).astype("f4"), cv2.DIST_WELSCH, 1, 0.01, 0.001).reshape(2, 2)))
+        lines.append(
+            as_points(
+                cv2.fitLine(as_xy(edge).astype("f4"), cv2.DIST_WELSCH, 1, 0.01, 0.001).reshape(2, 2)
+            )
+        )
     return crossings_of(*np.array(lines).T)
 
 
@@ -169,7 +179,10 @@ def _aspect(corners: Points, size: tuple[int, ...], pockets: Points) -> float:
     assert matrix is not None
     spreads = np.linspace(-3, 3, 241)
     focal = max(size) * LENS[0] * np.exp(LENS[1] * spreads)
-    across, down = (np.c_[np.outer(1 / focal, matrix[:2, axis]), np.full(len(focal), matrix[2, axis])] for axis in (0, 1))
+    across, down = (
+        np.c_[np.outer(1 / focal, matrix[:2, axis]), np.full(len(focal), matrix[2, axis])]
+        for axis in (0, 1)
+    )
     lengths = np.linalg.norm(across, axis=1), np.linalg.norm(down, axis=1)
     askew = (across * down).sum(axis=1) / math.prod(lengths)
     return float((lengths[0] / lengths[1])[((askew / 0.01) ** 2 + spreads**2).argmin()])

@@ -48,7 +48,9 @@ def surveyed(timed: list[tuple[float, Image]]) -> Survey:
     thin = thinned(background, 8)
     usual = [np.sort(cv2.absdiff(thinned(frame, 8), thin), axis=None) for frame in frames]
     levels = sorted(float(levels[len(levels) * 3 // 4]) for levels in usual)
-    return Survey(times, frames, background, max(LEAST_TOLERANCE, 3.5 * levels[len(levels) * 3 // 4]))
+    return Survey(
+        times, frames, background, max(LEAST_TOLERANCE, 3.5 * levels[len(levels) * 3 // 4])
+    )
 
 
 def sensitivity(seen: Survey) -> Sensitivity:

@@ -30,7 +30,9 @@ def track(footage: Footage, backdrop: Backdrop, seen: Survey, scale: float = 1.0
     sightings = sight(footage.stream(), finder, backdrop.radius)
     if backdrop.sensitivity.plain:
         shown = set(sightings.times.tolist())
-        objects = plain_objects(sightings, (f for t, f in footage.stream() if t in shown), backdrop.image)
+        objects = plain_objects(
+            sightings, (f for t, f in footage.stream() if t in shown), backdrop.image
+        )
     else:
         objects = rigid_objects(sightings)
     size = complex(*backdrop.image.shape[1::-1])
@@ -44,8 +46,17 @@ def track_balls(footage: Footage, cloth: Cloth, seen: Survey, scale: float = 1.0
     return _tracks(objects, sightings, seen, view, view, cloth.surface.size, scale)
 
 
-def _tracks(objects: list[Sighted], sightings: Sightings, seen: Survey, framed: View, view: View, size: complex, scale: float) -> Tracks:
-    """``framed`` leads from the plane to the frames that were tracked, and ``view`` to the video's."""
+def _tracks(
+    objects: list[Sighted],
+    sightings: Sightings,
+    seen: Survey,
+    framed: View,
+    view: View,
+    size: complex,
+    scale: float,
+) -> Tracks:
+    """``framed`` leads from the plane to the frames that were tracked, and ``view`` to the
+    video's."""
     times = sightings.times
     if len(objects) > MAX_OBJECTS or len(objects) * len(times) > MAX_SAMPLES:
         raise CannotTellError(f"{len(objects)} objects over {len(times)} frames is past the limits")
@@ -59,16 +70,35 @@ def _tracks(objects: list[Sighted], sightings: Sightings, seen: Survey, framed: 
     places, zooms = framed.shown(centres) - MIDDLE, framed.zoom(np.nan_to_num(centres))
     rows = np.searchsorted(times, seen.times).clip(max=len(times) - 1)
     pixels = [
-        pixels_of(seen.frames, np.where(times[rows] == seen.times, places[rows, column], np.nan), zooms[rows, column] * sighted.shape.girth, sighted.colour)
+        pixels_of(
+            seen.frames,
+            np.where(times[rows] == seen.times, places[rows, column], np.nan),
+            zooms[rows, column] * sighted.shape.girth,
+            sighted.colour,
+        )
         for column, sighted in enumerate(objects)
     ]
     looks = ball_looks(pixels) if framed and pixels else list(map(look_of, pixels))
     shapes = [sighted.shape.scaled(scale) for sighted in objects]
-    names = name_things([(look.colour, shape) for look, shape in zip(looks, shapes, strict=True)], [look.striped for look in looks])
-    things = tuple(Thing(name, shape, look.colour) for name, look, shape in zip(names, looks, shapes, strict=True))
+    names = name_things(
+        [(look.colour, shape) for look, shape in zip(looks, shapes, strict=True)],
+        [look.striped for look in looks],
+    )
+    things = tuple(
+        Thing(name, shape, look.colour)
+        for name, look, shape in zip(names, looks, shapes, strict=True)
+    )
     reaches = zooms * [sighted.shape.reach for sighted in objects]
     return Tracks(
-        things, times, centres * scale, angles, doubt, (size.real * scale, size.imag * scale), scale, view.scaled(scale, scale), _handled(sightings.large, places, reaches)
+        things,
+        times,
+        centres * scale,
+        angles,
+        doubt,
+        (size.real * scale, size.imag * scale),
+        scale,
+        view.scaled(scale, scale),
+        _handled(sightings.large, places, reaches),
     )
 
 

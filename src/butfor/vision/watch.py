@@ -77,7 +77,10 @@ def watch(video: Video, corners: Points | None = None) -> Iterator[Watched | Can
     seen: Survey | None = survey(Footage(video.glimpsed_by(cuts)))
     spans = cuts.spans()
     if len(spans) > MAX_SHOTS:
-        raise NoObjectsError(f"it has {len(spans)} shots, past the limit of {MAX_SHOTS}; pick some with --start and --end")
+        raise NoObjectsError(
+            f"it has {len(spans)} shots, past the limit of {MAX_SHOTS}; pick some with "
+            "--start and --end"
+        )
     for start, end, frames in spans:
         if len(spans) > 1:
             seen = None
@@ -87,13 +90,17 @@ def watch(video: Video, corners: Points | None = None) -> Iterator[Watched | Can
         try:
             yield _watch_shot(footage, seen or survey(footage), corners)
         except CannotTellError as error:
-            yield type(error)(f"from {start:.2f} to {end:.2f} s, {error}" if len(spans) > 1 else str(error))
+            yield type(error)(
+                f"from {start:.2f} to {end:.2f} s, {error}" if len(spans) > 1 else str(error)
+            )
 
 
 def _watch_shot(footage: Footage, seen: Survey, corners: Points | None) -> Watched:
     if is_moving(seen):
         steadier = Steadier(seen.frames[0])
-        steadied = ((t, steadier.steadied(t, f)) for t, f in zip(seen.times, seen.frames, strict=True))
+        steadied = (
+            (t, steadier.steadied(t, f)) for t, f in zip(seen.times, seen.frames, strict=True)
+        )
         kept = [(time, frame) for time, frame in steadied if frame is not None]
         if len(kept) < 0.7 * len(seen.frames) or is_moving(seen := surveyed(kept)):
             raise NoObjectsError(CAMERA_MOVES)
@@ -103,9 +110,13 @@ def _watch_shot(footage: Footage, seen: Survey, corners: Points | None) -> Watch
     surface = find_surface(whole, None if corners is None else corners / scale)
     if surface and (len(surface.pockets) or surface.is_slanted or corners is not None):
         if cloth := bare_cloth(whole, seen.frames, surface):
-            return track_balls(footage, cloth, seen, scale), Picture(cloth.image, scale, None, surface.pockets, motions)
+            return track_balls(footage, cloth, seen, scale), Picture(
+                cloth.image, scale, None, surface.pockets, motions
+            )
         footage = _flattened(footage, surface)
-        seen = surveyed([(t, footage.flat(f)) for t, f in zip(seen.times, seen.frames, strict=True)])
+        seen = surveyed(
+            [(t, footage.flat(f)) for t, f in zip(seen.times, seen.frames, strict=True)]
+        )
     check_calm(seen)
     backdrop = clear_backdrop(seen)
     picture = Picture(footage.painted(backdrop.image, whole), scale, backdrop, None, motions)
@@ -115,4 +126,8 @@ def _watch_shot(footage: Footage, seen: Survey, corners: Points | None) -> Watch
 def _flattened(footage: Footage, surface: Surface) -> Footage:
     rim, size = RIM * abs(surface.size), surface.size
     matrix = surface.view.matrix @ np.array([[1, 0, -rim], [0, 1, -rim], [0, 0, 1]])
-    return replace(footage, flattened=View(matrix), size=(round(size.real + 2 * rim), round(size.imag + 2 * rim)))
+    return replace(
+        footage,
+        flattened=View(matrix),
+        size=(round(size.real + 2 * rim), round(size.imag + 2 * rim)),
+    )

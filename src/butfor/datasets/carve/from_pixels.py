@@ -47,12 +47,19 @@ def judge(case: Case, scene: Scene, shot: Shot | None) -> Judged:
         names = [thing.name for thing in shot.episode.cast.things]
         graph, replays = EventGraph(seen, names), Replays(shot.episode, shot.ensemble)
         true_of, seen_of = {s.id: t for t, s in pairs}, {t.id: s for t, s in pairs}
-        asked = {row: seen_of[place + 1] for row, place in enumerate(case.targets.tolist()) if place + 1 in seen_of}
+        asked = {
+            row: seen_of[place + 1]
+            for row, place in enumerate(case.targets.tolist())
+            if place + 1 in seen_of
+        }
         true_names = _true_names(scene, shot)
         for row, event in asked.items():
             if true_names[event.main] != true_of[event.id].main:
                 asked[row] = replace(event, main=event.partner or "", partner=event.main)
-        worlds = {row: ReplayWorld(replays, target_of(event, shot.episode)) for row, event in asked.items()}
+        worlds = {
+            row: ReplayWorld(replays, target_of(event, shot.episode))
+            for row, event in asked.items()
+        }
         sure[list(asked)] = True
         for body, name in enumerate(names):  # so that an object's replays serve all targets
             replays.forget()
@@ -63,20 +70,30 @@ def judge(case: Case, scene: Scene, shot: Shot | None) -> Judged:
                 if name != event.partner:
                     effect = effect_of(worlds[row], effect.without)
                 chance = effect.probability if effect.trials else 1.0
-                sure[row] &= max(chance, 1 - chance) >= SURE and not (effect.trials and effect.problem)
-                if chance > 1 - SURE and (trigger := trigger_of(worlds[row], graph, event, name, effect)):
+                sure[row] &= max(chance, 1 - chance) >= SURE and not (
+                    effect.trials and effect.problem
+                )
+                if chance > 1 - SURE and (
+                    trigger := trigger_of(worlds[row], graph, event, name, effect)
+                ):
                     place = _place(true_of.get(trigger.id), case, row)
                     scores[row, place] = max(scores[row, place], chance)
     found = sum(abs(true.start - ours.start) <= SAME_MOMENT for true, ours in pairs)
     right = (chosen(scores) == case.truth).all(axis=1)
-    sums = [(2 * found, len(case.events) + len(seen)), (sure.sum(), len(sure)), ((sure & right).sum(), sure.sum())]
+    sums = [
+        (2 * found, len(case.events) + len(seen)),
+        (sure.sum(), len(sure)),
+        ((sure & right).sum(), sure.sum()),
+    ]
     return Judged(scores, sums)
 
 
 def matched(events: tuple[Event, ...], scene: Scene, shot: Shot) -> list[tuple[Event, Event]]:
     """True events, each with the seen one of the same things that is nearest in time."""
     names, seen = _true_names(scene, shot), shot.episode.timeline
-    renamed = tuple(replace(e, main=names[e.main], partner=names.get(e.partner or "")) for e in seen)
+    renamed = tuple(
+        replace(e, main=names[e.main], partner=names.get(e.partner or "")) for e in seen
+    )
     return [(true, seen[ours.id - 1]) for true, ours in counterparts(events, renamed)]
 
 
@@ -93,10 +110,14 @@ def _true_names(scene: Scene, shot: Shot) -> dict[str, str]:
     names = {}
     for thing, path in zip(cast.things, shot.tracks.centres.T * unit, strict=True):
         first = complex(path[np.isnan(path).argmin()])
-        names[thing.name] = _nearest(first, ((b.thing.name, b.thing.shape.moved(b.at)) for b in scene.bodies))
+        names[thing.name] = _nearest(
+            first, ((b.thing.name, b.thing.shape.moved(b.at)) for b in scene.bodies)
+        )
     for part in cast.fixed:
         corners = np.array(part.shape.corners) * unit
-        middle = complex(corners.real.clip(0, scene.size[0]).mean(), corners.imag.clip(0, scene.size[1]).mean())
+        middle = complex(
+            corners.real.clip(0, scene.size[0]).mean(), corners.imag.clip(0, scene.size[1]).mean()
+        )
         names[part.name] = _nearest(middle, ((true.name, true.shape) for true in scene.fixed))
     for zone in cast.zones:
         middle = complex(zone.left + zone.right, zone.top + zone.bottom) * unit / 2
@@ -105,4 +126,6 @@ def _true_names(scene: Scene, shot: Shot) -> dict[str, str]:
 
 
 def _nearest(point: complex, named: Iterable[tuple[str, Shape]]) -> str:
-    return min(named, key=lambda n: float(gap(Shape(), np.array([point]), n[1], n[1].placed(0j))))[0]
+    return min(named, key=lambda n: float(gap(Shape(), np.array([point]), n[1], n[1].placed(0j))))[
+        0
+    ]

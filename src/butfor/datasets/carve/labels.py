@@ -124,7 +124,9 @@ def robust_labels(
     return recurrence, labels
 
 
-def trigger_of(world: ReplayWorld, graph: EventGraph, target: Event, cause: str, effect: Effect) -> Event | None:
+def trigger_of(
+    world: ReplayWorld, graph: EventGraph, target: Event, cause: str, effect: Effect
+) -> Event | None:
     """By Algorithm 1 or, for a cause with no path to the target, the contact after which taking it
     away comes too late."""
     if (trigger := graph.trigger(cause, target)) or cause == target.partner:
