@@ -48,7 +48,7 @@ def gravity_of(things: Sequence[Thing], courses: Sequence[Course], pictured: boo
             lasts, girth = piece.until - piece.since, thing.shape.girth
             if (
                 abs(bend) < 0.01 * abs(pull)
-                and abs(pull) * lasts**2 > 8 * girth
+                and abs(pull) * lasts**2 > 2 * girth
                 and (
                     abs(velocity.imag) * lasts > 3 * girth
                     or (not pictured and at.imag < lowest - 3 * girth)

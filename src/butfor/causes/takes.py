@@ -10,7 +10,6 @@ from butfor.core.things import numbered
 from butfor.core.tracks import Tracks
 
 LEAP = 2.5  # radii from where it was heading, past which an object has not simply gone on
-EMPTY = 0.25  # seconds for which a view must be empty between two takes, if nothing leaps
 BRIEF = 4  # moments
 
 
@@ -20,29 +19,11 @@ def takes_of(tracks: Tracks) -> list[Tracks]:
     busy = np.flatnonzero(seen.any(axis=1))
     if len(busy) < 2 * BRIEF:
         return [tracks]
-    times, centres = tracks.times[busy], tracks.centres[busy]
-    girths, spans = (
-        np.array([thing.shape.girth for thing in tracks.things]),
-        np.diff(times)[:, None],
-    )
-    moves = np.diff(centres, axis=0)
-    velocities = np.pad(np.nan_to_num(moves / spans), ((1, 1), (0, 0)))
-    # A bounce, or a start from rest, is as fast as the step before or the step after.
-    pace = np.maximum(np.abs(velocities[:-2]), np.abs(velocities[2:]))
-    frame = float(np.median(np.diff(tracks.times)))
-    blank = spans > 2.5 * frame
-    on_course = np.abs(moves - velocities[:-2] * spans) < LEAP * girths + 0.3 * pace * spans
-    on_course &= ~blank | (
-        np.abs(velocities[2:] - velocities[:-2]) * frame < 0.5 * pace * frame + 0.1 * girths
-    )
-    in_reach = np.abs(moves) < LEAP * girths + 1.5 * pace * spans
-    goes_on = on_course | (in_reach & ~blank)
-    several = np.maximum(seen[busy][1:].sum(axis=1), seen[busy][:-1].sum(axis=1)) > 1
-    cuts = busy[1:][
-        ~goes_on.any(axis=1)
-        & (several | (spans[:, 0] > EMPTY) | (blank[:, 0] & ~in_reach.any(axis=1)))
-    ]
-    if not len(cuts):
+    frame, girths = float(np.median(np.diff(tracks.times))), np.array([t.shape.girth for t in tracks.things])
+    steady = (np.abs(np.diff(tracks.centres[busy], axis=0)) < LEAP * girths).any(axis=1)
+    blank = np.diff(tracks.times[busy]) > 2.5 * frame
+    cuts = [int(busy[at + 1]) for at in np.flatnonzero(blank | ~steady) if _is_cut(tracks, busy[at], busy[at + 1], bool(blank[at]), frame)]
+    if not cuts:
         return [tracks]
     takes = []
     for start, stop in zip([0, *cuts], [*cuts, len(seen)], strict=True):
@@ -51,6 +32,24 @@ def takes_of(tracks: Tracks) -> list[Tracks]:
         if present:
             takes.append(_renumbered(tracks.select(slice(inside[0], inside[-1] + 1), present)))
     return takes or [tracks]
+
+
+def _is_cut(tracks: Tracks, before: int, after: int, blank: bool, frame: float) -> bool:
+    """After a blank, one object out of place is enough; without one, several must be, and all."""
+    near, first, going, placed = slice(max(before - BRIEF, 0), after + BRIEF + 1), max(before - BRIEF, 0), 0, []
+    for thing, path in zip(tracks.things, tracks.centres[near].T, strict=True):
+        rows = np.flatnonzero(~np.isnan(path))
+        going += len(rows) > 0
+        if not 0 < (split := int(np.searchsorted(rows, after - first))) < len(rows):
+            continue
+        moves, spans, girth = np.abs(np.diff(path[rows])), np.diff(tracks.times[near][rows]), thing.shape.girth
+        pace = np.delete(moves / spans, split - 1).max(initial=0)
+        at, size = path[rows[split]], tracks.size or (np.inf, np.inf)
+        # What was hidden in mid-view does not come in at the edge.
+        enters = blank and tracks.size and min(at.real, at.imag, size[0] - at.real, size[1] - at.imag) < 2 * (girth + pace * frame)
+        reach = 6 * girth if enters else LEAP * girth + (1 if blank else 2.5) * pace * spans[split - 1]
+        placed.append(moves[split - 1] < reach)
+    return not (placed and all(placed)) if blank else going > 1 and not any(placed)
 
 
 def _renumbered(tracks: Tracks) -> Tracks:

@@ -42,10 +42,10 @@ class Backdrop(NamedTuple):
     stride: int
 
 
-def clear_backdrop(seen: Survey) -> Backdrop:
+def clear_backdrop(seen: Survey, maybe_plain: bool = False) -> Backdrop:
     """Take out of the survey's background, in place, the objects that rested in it."""
     background, stride, keenness = seen.background, seen.stride, sensitivity(seen)
-    if moving := _plain_movers(seen, keenness):
+    if maybe_plain and (moving := _plain_movers(seen, keenness)):
         keenness = keenness._replace(plain=clear_plain(background, seen.frames, *moving))
     travelled = np.zeros(thinned(background, stride).shape[:2], np.uint8)
     radii: list[float] = []

@@ -1,4 +1,4 @@
-"""The colour that people would call an object by, whatever its stripes, spokes and highlights."""
+"""The colour that people would call a billiard ball by, whatever its stripe and the light."""
 
 from __future__ import annotations
 
@@ -12,7 +12,6 @@ from butfor.vision.rims import sample
 
 PALE = 0.33  # saturation below which a bright pixel is white
 STRIPED = (0.17, 0.75)  # the shares of white on a striped ball
-SHADE = 16  # levels
 DARK = 52  # levels
 _SPIRAL = 0.8 * np.sqrt(np.arange(80) / 80) * np.exp(2.4j * np.arange(80))
 
@@ -32,14 +31,6 @@ def pixels_of(frames: list[Image], places: Points, radii: Floats, usual: Floats)
     return np.concatenate(found or [usual[None]]).astype(float)
 
 
-def look_of(pixels: Floats) -> Look:
-    white = _is_white(pixels)
-    pixels = pixels[~white] if white.mean() < STRIPED[1] else pixels
-    few = pixels[:: len(pixels) // 150 + 1]
-    alike = np.abs(few[:, None] - few).max(axis=2) < SHADE
-    return Look(_rgb(few[alike[alike.sum(axis=1).argmax()]]), False)
-
-
 def ball_looks(balls: list[Floats]) -> list[Look]:
     """The whitest ball shows the colour of the light, if it is nearly white."""
     whitest = max(balls, key=lambda pixels: np.median(pixels.min(axis=1)))
@@ -53,7 +44,7 @@ def ball_looks(balls: list[Floats]) -> list[Look]:
         elif np.median(pixels[~white].max(axis=1)) < DARK:  # it mirrors the cloth
             looks.append(Look(PALETTE["black"], False))
         else:
-            colour = _rgb((_purest(_purest(pixels[~white])) * gain.min()).clip(max=255))
+            colour = as_rgb((np.median(_purest(_purest(pixels[~white])), axis=0) * gain.min()).clip(max=255))
             looks.append(Look(colour, bool(white.mean() > STRIPED[0])))
     return looks
 
@@ -68,6 +59,6 @@ def _purest(pixels: Floats) -> Floats:
     return pixels[chroma >= np.median(chroma)] if np.median(chroma) > 30 else pixels
 
 
-def _rgb(pixels: Floats) -> RGB:
-    red, green, blue = np.median(pixels, axis=0).astype(int).tolist()
+def as_rgb(colour: Floats) -> RGB:
+    red, green, blue = colour.astype(int).tolist()
     return red, green, blue

@@ -164,14 +164,17 @@ def plain_objects(sightings: Sightings, frames: Iterable[Image], backdrop: Image
             places = dict(zip(numbers[few].tolist(), circles.centres[few].tolist(), strict=True))
             candidates.append(Candidate(shape, colour, places))
     if not candidates:
-        return []
+        raise NoObjectsError(NOT_RIGID)
     bounds = np.searchsorted(numbers, np.arange(count + 1)).tolist()
     seen = [rims.take(slice(*pair)) for pair in pairwise(bounds)]
-    return [
+    found = [
         Sighted(np.arange(count), shape, colour, poses)
         for shape, colour, poses in follow(frames, backdrop, candidates, seen)
         if usable(poses).sum() >= FEWEST_SIGHTINGS
     ]
+    if sum(usable(each.poses).sum() for each in found) < RIGID * sum(map(len, trails)):
+        raise NoObjectsError(NOT_RIGID)
+    return found
 
 
 def rigid_objects(seen: Sightings) -> list[Sighted]:
@@ -192,10 +195,8 @@ def rigid_objects(seen: Sightings) -> list[Sighted]:
     )
     strengths = [float(np.median(rims.depths[rows] * rims.contrasts[rows])) for rows in trails]
     lasting = [s for s, rows in zip(strengths, trails, strict=True) if len(rows) > frames / 10]
-    rigid, loose = (
-        [],
-        [int(len(hands) > LOOSE * frames), 0],
-    )  # sightings of what is not rigid: in one place, and travelling
+    rigid, convincing = [], False
+    loose = [int(len(hands) > LOOSE * frames), 0]  # what is not rigid: in one place, and travelling
     for rows, strength in zip(trails, strengths, strict=True):
         few = rows[:: len(rows) // 200 + 1]
         shape, roughness = shape_of(
@@ -226,9 +227,10 @@ def rigid_objects(seen: Sightings) -> list[Sighted]:
         if is_rigid and (travels or good.sum() > STAYS * frames or (crisp and shape.is_disc)):
             colour = np.median(rims.colours[rows[good]], axis=0)
             rigid.append(Sighted(seen.frames[rows], shape, colour, poses))
+            convincing |= travels and ((crisp and shape.is_disc) or good.sum() > frames / 2)
         else:  # what changes in one place, as a caption or a clock does, is in nobody's way
             loose[int(travels)] += len(rows)
-    if loose[1] > LOOSE * frames or (loose[0] and not rigid):
+    if loose[1] > LOOSE * frames or (loose[0] and not rigid) or (len(hands) > frames and not convincing):
         raise NoObjectsError(NOT_RIGID)
     return rigid
 

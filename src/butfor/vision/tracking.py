@@ -12,7 +12,7 @@ from butfor.core.tracks import Tracks
 from butfor.core.views import SQUARE_ON, View
 from butfor.vision.background import Backdrop
 from butfor.vision.footage import Footage
-from butfor.vision.looks import ball_looks, look_of, pixels_of
+from butfor.vision.looks import Look, as_rgb, ball_looks, pixels_of
 from butfor.vision.objects import Sighted, balls_among, plain_objects, rigid_objects, usable
 from butfor.vision.rims import RimFinder
 from butfor.vision.sightings import Sightings, sight
@@ -68,17 +68,11 @@ def _tracks(
         centres[at], angles[at] = poses.centres[good] + MIDDLE, poses.angles[good]
         doubt[at] = np.maximum(1, poses.doubt[good] / np.median(poses.doubt[good])) ** 2
     places, zooms = framed.shown(centres) - MIDDLE, framed.zoom(np.nan_to_num(centres))
-    rows = np.searchsorted(times, seen.times).clip(max=len(times) - 1)
-    pixels = [
-        pixels_of(
-            seen.frames,
-            np.where(times[rows] == seen.times, places[rows, column], np.nan),
-            zooms[rows, column] * sighted.shape.girth,
-            sighted.colour,
-        )
-        for column, sighted in enumerate(objects)
-    ]
-    looks = ball_looks(pixels) if framed and pixels else list(map(look_of, pixels))
+    looks = [Look(as_rgb(sighted.colour), False) for sighted in objects]
+    if framed and objects:
+        rows = np.searchsorted(times, seen.times).clip(max=len(times) - 1)
+        there = np.where((times[rows] == seen.times)[:, None], places[rows], np.nan)
+        looks = ball_looks([pixels_of(seen.frames, there[:, column], zooms[rows, column] * sighted.shape.girth, sighted.colour) for column, sighted in enumerate(objects)])
     shapes = [sighted.shape.scaled(scale) for sighted in objects]
     names = name_things(
         [(look.colour, shape) for look, shape in zip(looks, shapes, strict=True)],

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -118,9 +119,15 @@ def _watch_shot(footage: Footage, seen: Survey, corners: Points | None) -> Watch
             [(t, footage.flat(f)) for t, f in zip(seen.times, seen.frames, strict=True)]
         )
     check_calm(seen)
-    backdrop = clear_backdrop(seen)
+    backdrop, tracks = clear_backdrop(seen._replace(background=seen.background.copy()), True), None
+    if backdrop.sensitivity.plain:
+        with suppress(NoObjectsError):
+            tracks = track(footage, backdrop, seen, scale)
+        # Blurred discs can look cornered at first, and are better followed as discs.
+        if tracks is None or not any(not t.shape.is_disc and np.isnan(path).mean() < 0.5 for t, path in zip(tracks.things, tracks.centres.T, strict=True)):
+            backdrop, tracks = clear_backdrop(seen), None
     picture = Picture(footage.painted(backdrop.image, whole), scale, backdrop, None, motions)
-    return track(footage, backdrop, seen, scale), picture
+    return tracks or track(footage, backdrop, seen, scale), picture
 
 
 def _flattened(footage: Footage, surface: Surface) -> Footage:
