@@ -35,13 +35,20 @@ def test_a_mass_that_no_collision_shows_stays_uncertain():
     assert masses["blue ball"]["error"] < 0.02 < masses["yellow ball"]["error"]
 
 
-def test_curved_motion_fails_the_held_out_check():
-    scene = table(
-        ball("red", 60, 100, 120, -40), ball("blue", 580, 100, -120, -40), gravity=60, duration=3
+def test_curved_motion_fails_the_held_out_check_and_gets_an_untested_answer():
+    tracks = as_tracks(PLAIN["dominoes"])
+    middle = 320 + 700j
+    tracks.centres[:] = (
+        middle + (tracks.centres - middle) * np.exp(0.12j * tracks.times**2)[:, None]
     )
-    answer = butfor.why(as_tracks(scene), "red hits blue")
-    assert (answer.verdict, answer.tested, answer.target.happened) == ("cannot-tell", False, True)
-    assert "held out" in answer.reason
+    answer = butfor.why(tracks, "green hits red")
+    assert (answer.method, answer.tested) == ("contact-walk", False)
+    assert [cause.objects for cause in answer.causes] == [("blue ball",), ("red ball",)]
+    assert "held out" in answer.notes[-1] and "guess" in str(answer)
+    assert butfor.why(tracks, "green hits red", method="twin").verdict == "cannot-tell"
+    assert butfor.why(tracks, "yellow hits red").verdict == "cannot-tell"
+    assert butfor.what_if(tracks, "blue").verdict == "cannot-tell"
+    assert butfor.what_if(tracks, "yellow", "green hits red").probability > 0.5
 
 
 def jump(record):

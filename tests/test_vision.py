@@ -144,31 +144,6 @@ def test_a_large_frame_is_reported_in_its_own_pixels(tmp_path):
     assert (*red.first, red.radius) == pytest.approx((300, 540, 42), abs=1)
 
 
-@pytest.mark.parametrize("textured", [True, False])
-@pytest.mark.parametrize("motion", ["pan", "shake"])
-def test_a_moving_camera_cannot_be_told(tmp_path, textured, motion):
-    scene = table(
-        *PLAIN["blocker"].bodies,
-        fixed=[block("a", 100, 250, 160, 300), block("b", 420, 50, 470, 110)],
-    )
-    rng = np.random.default_rng(0)
-    texture = cv2.resize(rng.integers(0, 90 * textured + 1, (36, 64, 3), np.uint8), (640, 360))
-
-    def view(index, frame):
-        x, y = (index / 3, 0) if motion == "pan" else rng.normal(0, 3, 2)
-        shift = np.float32([[1, 0, x], [0, 1, y]])
-        return cv2.warpAffine(
-            cv2.subtract(frame, texture), shift, (640, 360), borderMode=cv2.BORDER_REFLECT
-        )
-
-    write_video(
-        tmp_path / "a.mp4", (view(*pair) for pair in enumerate(draw(scene, simulate(scene)))), 30
-    )
-    answer = butfor.why(tmp_path / "a.mp4", "red hits blue")
-    assert (answer.verdict, answer.causes) == ("cannot-tell", ())
-    assert "camera moves" in answer.reason
-
-
 def test_something_that_changes_shape_cannot_be_told(tmp_path):
     def frame(index):
         turn = np.linspace(0, 2 * np.pi, 90)

@@ -17,6 +17,7 @@ SETTLED = 0.1  # a share of runs this close to none or all needs no more of them
 SHIFT = 0.25  # seconds by which a time must change to be hastened or delayed
 DISTRUST = 0.25  # how far toward one half a probability moves when no control is faithful
 MOST_PAIRS = 60
+GLANCE = 6  # runs, of which one must change the outcome for a pair to be tested in full
 
 Removal = frozenset[int]
 
@@ -106,7 +107,13 @@ def effect_of(world: World, without: Removal, rounds: Sequence[int] = ROUNDS) ->
         effect = Effect(without, tuple(trials))
         runs, changed = len(effect.counted), effect.changed
         agreed = 3 * runs >= 2 * rounds[0] and min(changed, runs - changed) <= SETTLED * runs
-        if agreed or runs >= ENOUGH * rounds[-1] or 2 * sum(bool(t.doubt) for t in trials) > size:
+        hopeless = size >= ROUNDS[0] and runs < size / ROUNDS[0]
+        if (
+            agreed
+            or hopeless
+            or runs >= ENOUGH * rounds[-1]
+            or 2 * sum(bool(t.doubt) for t in trials) > size
+        ):
             break
     return effect
 
@@ -124,7 +131,11 @@ def effects_of(world: World, candidates: list[int]) -> list[Effect]:
         for pair in combinations(involved, 2)
         if (involved[pair[0]] | {pair[0]}) & (involved[pair[1]] | {pair[1]})
     ]
-    groups = [effect_of(world, pair) for pair in linked[:MOST_PAIRS]]
+    groups = [
+        effect_of(world, pair)
+        for pair in linked[:MOST_PAIRS]
+        if any(world.trial(pair, run).changed for run in range(GLANCE))
+    ]
     if len(involved) > 2 and all(effect.probability < 0.5 for effect in singles + groups):
         group = effect_of(world, frozenset(involved))
         for candidate in involved if group.probability >= 0.5 else ():

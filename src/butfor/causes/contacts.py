@@ -12,7 +12,7 @@ import numpy as np
 
 from butfor.causes.courses import LOST_FROM, SIGNIFICANT, Course, Kink, longest_gap
 from butfor.causes.pieces import CURVES_FROM, fit_piece
-from butfor.core.arrays import Floats, runs
+from butfor.core.arrays import Floats, Points, runs
 from butfor.core.shapes import Shape, gap, offset_from_segments
 from butfor.core.things import Thing
 
@@ -68,7 +68,7 @@ class Stage:
         self.blur = blur
         self._boxes = np.array([shape.bounds for shape in fixed]).reshape(-1, 4)
 
-    def gaps(self, body: int, other: int, times: Floats, shift: complex = 0j) -> Floats:
+    def gaps(self, body: int, other: int, times: Floats, shift: Points | complex = 0j) -> Floats:
         """``shift`` displaces ``body``."""
         shape, course = self.things[body].shape, self.courses[body]
         corners = shape.placed(course.at(times) + shift, course.angle(times))
@@ -229,8 +229,12 @@ def _partners(stage: Stage, body: int, kink: Kink) -> list[tuple[int, float]]:
         2 * margin + 2 * speed * (times[-1] - times[0] + stage.blur * stage.frame) + kink.miss,
     ):
         gaps = stage.gaps(body, other, times)
+        if stage.blur and not kink.simple:  # while it was unseen, it may have kept its course
+            course = stage.courses[body]
+            kept = course.at(kink.start) + kink.before * (times - kink.start) - course.at(times)
+            gaps = np.minimum(gaps, stage.gaps(body, other, times, kept))
         nearest = int(gaps.argmin())
-        allowed = margin
+        allowed = margin + 2 * stage.blur * stage.things[body].shape.girth * (other < 0)
         tangle = stage.courses[other].tangle_at(float(times[nearest])) if other >= 0 else None
         if other >= 0:
             allowed += TOUCHING * stage.things[other].shape.girth / 2

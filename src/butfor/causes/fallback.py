@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from butfor.causes.chains import chain_from, meetings_of
 from butfor.causes.episode import Episode
 from butfor.causes.replays import unexplained
 from butfor.causes.targets import Target
-from butfor.causes.triggers import chain_from, meetings_of
 from butfor.core.answers import Cause, Change, Explanation, WhatIf
 from butfor.core.events import PUSH
 

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 FEWEST_MOMENTS = 4
 FLICKERING = 2  # comings and goings in mid-view, past one for every other object
 FASTEST = 8.0  # radii a frame; more is a tracker's slip, and would make every replay crawl
+ROUGH = 10  # substeps that are enough where outlines are blurred
 LASTING_RATE = 60  # steps a second, at least
 LONGEST_STRIDE = 0.8  # radii a step
 LEAD = 0.08  # radii of approach by which a replay takes over before a contact, for its jitter
@@ -200,6 +201,7 @@ def _stepping(stage: Stage, falls: bool, span: float) -> tuple[float, int]:
     )
     speed = min(speed, FASTEST * girth / stage.frame)
     rate, substeps = stepping(stage.things, speed / (1 + 8 * stage.blur))
+    substeps = min(substeps, ROUGH) if stage.blur else substeps
     if falls or not all(thing.shape.is_disc for thing in stage.things):
         rate, substeps = (
             math.ceil(max(LASTING_RATE, speed / girth / LONGEST_STRIDE) * stage.frame - 0.01)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from butfor.causes.butfor import Removal, Trial
+from butfor.causes.chains import chain_from
 from butfor.causes.episode import Ensemble, Episode, Member
 from butfor.causes.targets import Target
 from butfor.core.arrays import as_xy
@@ -110,13 +111,30 @@ class ReplayWorld:
         for oddity in self.episode.oddities:
             if self.seen is None or oddity.start < self.seen:
                 step = record.step_near(oddity.start)
-                away = np.abs(record.centres[step] - complex(*oddity.at))
+                lately = record.centres[max(step - round(at_once), 0) : step + round(3 * at_once)]
+                away = np.fmin.reduce(np.abs(lately - complex(*oddity.at)))
                 near = np.flatnonzero(away < NEARBY * (reaches + reaches.mean())).tolist()
                 for contact in record.contacts:
                     if abs(contact.hit - step) < at_once:
                         near += [body for body in (contact.body, contact.other) if body >= 0]
+                if oddity.kind != "appear" and self._bears_on_target(oddity):
+                    travel = np.fmax.reduce(
+                        np.abs(record.centres[: step + 1] - record.centres[step])
+                    )
+                    near += np.flatnonzero(~(travel < reaches)).tolist()  # its cause may be hidden
                 found.append((oddity, frozenset(b for b in near if things[b].name != oddity.main)))
         return found
+
+    def _bears_on_target(self, oddity: Event) -> bool:
+        """Whether it befell the target's own object, or one whose contacts lead to that."""
+        if self.target is None or self.in_zone(oddity):
+            return False
+        cast, until = self.episode.cast, self.episode.end if self.seen is None else self.seen
+        names, own = (
+            {thing.name for thing in cast.things},
+            {cast.name(self.target.main), *self.target.partners},
+        )
+        return chain_from(self.episode.timeline, oddity, own, until, names) is not None
 
     def judge(self, arms: Arms) -> Trial:
         outcome, control = self.time_in(arms.without.record), self.time_in(arms.control.record)

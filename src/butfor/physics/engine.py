@@ -21,6 +21,7 @@ from butfor.physics.record import Contact, Record, joined
 from butfor.physics.scene import Body, Scene
 
 SLOP = 0.01  # of the smallest object's reach: the overlap left alone, so resting contacts persist
+LAIN = 4  # steps
 _STATE = lib.ANGLE | lib.POSITION | lib.VELOCITY | lib.ANGULAR_VELOCITY
 _ID_BYTES = ffi.sizeof("uintptr_t")
 _SIGNED: Literal["q", "i"] = "q" if _ID_BYTES == 8 else "i"
@@ -96,13 +97,19 @@ class Engine:
         get_state, bodies = lib.pmSpaceBodyGetIteratorFuncBatched, self._bodies
         dt, refine = 1 / self._scene.rate, self._scene.substeps > 1
         self._floats.num = ints.num = 0
-        ends = [0]
+        ends, touching, lain = [0], 0, 0
         for _ in range(steps):
             step(space, dt)
             each_pair(space, _GET_PAIR, pairs)
-            if refine and ints.num > ends[-1]:
-                ints.num = ends[-1]
-                self._redo_finely()
+            if refine:
+                # On a table, things that have lain together for some steps strike nothing.
+                lain, touching = (
+                    (lain + 1 if ints.num - ends[-1] == touching else 0),
+                    ints.num - ends[-1],
+                )
+                if touching and (lain < LAIN or self._scene.gravity):
+                    ints.num = ends[-1]
+                    self._redo_finely()
             ends.append(ints.num)
             for body in bodies:
                 get_state(body, states)

@@ -140,7 +140,9 @@ def _first_drop(pockets: list[Zone], moved: Floats) -> tuple[int, int] | None:
     if not pockets or not len(moved):
         return None
     centres = centres_of(moved)
-    inside = np.any([pocket.holds(centres) for pocket in pockets], axis=0)
+    x, y = centres.real[..., None], centres.imag[..., None]
+    left, top, right, bottom = np.array([(p.left, p.top, p.right, p.bottom) for p in pockets]).T
+    inside = ((x >= left) & (x <= right) & (y >= top) & (y <= bottom)).any(axis=2)
     found = np.argwhere(inside & (np.abs(moved[..., VELOCITY]).sum(axis=2) > 1e-6))
     return (int(found[0, 0]), int(found[0, 1])) if len(found) else None
 

@@ -21,18 +21,21 @@ from butfor.twin.luck import Luck, estimate, from_log
 from butfor.twin.shooting import shoot
 from butfor.twin.steering import Sightings, Steered, steer
 
-COPIES = 64
-ROUNDS = (2, 2)  # steps of the fit after each steering
+COPIES, FEWER = 100, 32  # that are steered, at last and during the fit
+CHECKS = 60
+ROUNDS = (0.2, 0.3, 0.4, 0.4)  # seconds run on in each round of the fit
+SETTLED = 0.25  # of a prior's width
 FITTED_FRAMES = 150
-CORRELATED = 3.0  # neighbouring frames do not err independently, so standard errors grow
+CORRELATED = 2.5  # neighbouring frames do not err independently, so standard errors grow
 AHEAD = 0.4  # seconds foreseen in the check
 WORST_MISS = 0.2  # of the distance foreseen
-HARMLESS = 0.25  # radii
+HARMLESS = 0.4  # radii
 UNFORESEEN = 0.5  # radii by which a body that touches nothing may leave its foreseen place
 GRAVITY_ERROR = 0.01
 SETTLING = 4  # frames, at the start, before which speeds are not known
 MOST_PARTS = 12  # whose places are fitted one by one
-JITTER = 0.01  # radii; no place is handed over more exactly
+SPREAD = 0.45  # of the copies' spread, which is kept wider than the true error so that none is lost
+JITTER = 0.004  # radii; no place is handed over more exactly
 
 # The values that are fitted, and after them what each thing has of its own: an object's log mass
 # and size, and a fixed part's size.
@@ -79,23 +82,20 @@ class Bodies:
                 frames,
             )
 
-        for rounds in ROUNDS:
-            run = steered(COPIES // 2, FITTED_FRAMES)
-            for _ in range(rounds):
-                information, pull = shoot(
-                    lambda at: self._scene(usual + widths * at),
-                    shift,
-                    sightings,
-                    run,
-                    seen.stage.frame,
-                )
+        def scene_at(shift: Floats) -> Scene:
+            return self._scene(usual + widths * shift)
+
+        for round_, ahead in enumerate(ROUNDS, 1):
+            run, before = steered(FEWER, FITTED_FRAMES), shift
+            for _ in range(2):
+                information, pull = shoot(scene_at, shift, sightings, run, seen.stage.frame, ahead)
                 known = np.linalg.inv(information / CORRELATED**2 + np.eye(len(shift)))
                 step = known @ (pull / CORRELATED**2 - shift)
                 shift = shift + step / max(1, np.abs(step).max())
-            self._values, self._root = (
-                usual + widths * shift,
-                widths[:, None] * np.linalg.cholesky(known),
-            )
+            self._values = usual + widths * shift
+            self._root = widths[:, None] * np.linalg.cholesky(known)
+            if round_ > 1 and np.abs(shift - before)[[BOUNCE, FRICTION]].max() < SETTLED:
+                break
         self._run = run = steered(COPIES)
         self.record = run.record
         self._drift = self._checked(sightings, run)
@@ -150,7 +150,7 @@ class Bodies:
     def _checked(self, sightings: Sightings, run: Steered) -> float | None:
         """The usual miss, as a share of the distance, when the engine runs on unsteered."""
         steps, ahead = np.array(sightings.steps), max(2, round(AHEAD / self._seen.stage.frame))
-        starts = np.unique(np.linspace(ahead, len(steps) - ahead - 1, COPIES).astype(int))
+        starts = np.unique(np.linspace(ahead, len(steps) - ahead - 1, CHECKS).astype(int))
         if len(steps) <= 2 * ahead:
             return None
         spans = steps[starts + ahead] - steps[starts]
@@ -198,7 +198,7 @@ class Bodies:
         least = JITTER * np.outer(self._girths, [0, 1, 0, 0, 0, 0])
 
         def state_at(step: int, body: int) -> Floats:
-            error = np.hypot(self._run.spread[step, body], least[body])
+            error = np.hypot(SPREAD * self._run.spread[step, body], least[body])
             return np.asarray(self.record.states[step, body] + error * noise[body])
 
         return scene, state_at

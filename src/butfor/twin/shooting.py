@@ -11,10 +11,9 @@ from butfor.physics.copies import Copies
 from butfor.physics.scene import Scene
 from butfor.twin.steering import Sightings, Steered
 
-AHEAD = 0.2  # seconds
 MOST_STARTS = 48
 NUDGE = 0.1  # of a prior's width: the step of a finite difference
-MOVING = 0.3  # radii covered in that time
+MOVING = 0.3  # radii covered in a run
 
 
 def shoot(
@@ -23,9 +22,10 @@ def shoot(
     sightings: Sightings,
     run: Steered,
     frame: float,
+    seconds: float,
 ) -> tuple[Floats, Floats]:
     """Gauss-Newton's matrix and gradient at ``shift``, which is in widths of the prior."""
-    size, ahead, steps = len(shift), max(2, round(AHEAD / frame)), np.array(sightings.steps)
+    size, ahead, steps = len(shift), max(2, round(seconds / frame)), np.array(sightings.steps)
     nudges = NUDGE * np.concatenate([np.zeros((1, size)), np.eye(size), -np.eye(size)])
     copies = Copies([scene_of(shift + nudge) for nudge in nudges])
     shapes = [thing.shape for thing in scene_of(shift).things]

@@ -20,15 +20,15 @@ from butfor.physics.copies import Copies
 from butfor.physics.record import ANGLE, Contact, Record, centres_of
 from butfor.physics.scene import Scene
 
-LAG = 10  # frames by which what is seen later corrects a state
-LEAST_NOISE = 0.012  # radii
-DRIFT = 0.0003  # radii a frame by which a velocity may be off after any frame,
+LAG = 16  # frames by which what is seen later corrects a state
+LEAST_NOISE = 0.008  # radii
+DRIFT = 0.0006  # radii a frame by which a velocity may be off after any frame,
 JOLT = 0.06  # and this share of what a contact changed
-BIAS, MEMORY = 3.0, 40  # a sighting also has an error of this many standard ones that lasts frames
+BIAS, MEMORY = 2.5, 60  # a sighting also has an error of this many standard ones that lasts frames
 SURPRISE = 40.0  # squared standard errors, past which the copies are scattered to catch up
 APART = 2.0  # standard errors of a sighting
 PRESSED = 0.45  # and this share of that from a fixed part, whose own place is surer
-TOUCHES, FIRM, PARTS = 0.45, 0.6, 0.5  # shares of the copies at which a contact begins, and ends
+TOUCHES, FIRM, PARTS = 0.4, 0.6, 0.5  # shares of the copies at which a contact begins, and ends
 POSE = slice(0, 3)
 
 
@@ -154,13 +154,13 @@ def steer(
     means[done:], spread[done:] = means[done - 1], spread[done - 1]
     unsteered = (spread[..., 1] == 0) | np.isnan(rough[..., 1])
     states = np.where(unsteered[..., None], rough, means[..., :6])
-    record = replace(
-        seen.record,
-        states=states,
-        contacts=_contacts(
-            means[..., 6:], states, likeliest, APART * float(np.median(sightings.errors[..., 1]))
-        ),
+    knocked = {(t.body, t.other) for t in seen.touches if len(t.kinks) == 2}
+    knocks = [contact for contact in seen.record.contacts if contact[2:4] in knocked]
+    least_gap = APART * float(np.median(sightings.errors[..., 1]))
+    contacts = _contacts(
+        means[..., 6:], states, likeliest, least_gap, knocks, max(2, round(2 * frame * seen.rate))
     )
+    record = replace(seen.record, states=states, contacts=contacts)
     return Steered(record, spread, foreseen, misses)
 
 
@@ -174,7 +174,12 @@ def _spread(poses: Floats, error: Floats, used: np.ndarray) -> tuple[Floats, Flo
 
 
 def _contacts(
-    shares: Floats, states: Floats, scene: Scene, least_gap: float
+    shares: Floats,
+    states: Floats,
+    scene: Scene,
+    least_gap: float,
+    knocks: list[Contact],
+    slack: int,
 ) -> tuple[Contact, ...]:
     """From (steps, bodies, sides) shares of the copies in which two things touch. Two that lie side
     by side press on nothing, so they part only if a gap opens."""
@@ -205,4 +210,21 @@ def _contacts(
                 found[-1] = found[-1]._replace(last=last)
             else:
                 found.append(Contact(hit, last, body, other, max(1, start - 1)))
+    # A graze that every copy missed still shows in the tracks, as a knock to both.
+    for knock in knocks:
+        near = slice(max(knock.hit - slack, 0), knock.hit + slack)
+        known = any(
+            c[2:4] == knock[2:4]
+            and c.hit < near.stop + 4 * slack
+            and c.last > near.start - 4 * slack
+            for c in found
+        )
+        if (
+            not known
+            and np.nanmin(
+                gap(*placed(knock.body, near), *placed(knock.other, near)), initial=np.inf
+            )
+            < 2 * least_gap
+        ):
+            found.append(knock._replace(last=knock.hit))
     return tuple(sorted(found))

@@ -98,9 +98,10 @@ def _plain_movers(seen: Survey, keenness: Sensitivity) -> tuple[Image, Floats, b
     rims = joined_rims(found)
     rims = rims.take(np.flatnonzero(np.isnan(rims.lengths).mean(axis=1) < 0.3))
     plain = rims.mottle < PLAIN * rims.contrasts
-    if not len(plain) or plain.mean() < 0.4 or keenness.radius < 3 * seen.stride:
+    solid = rims.depths >= 3 * seen.stride  # and no sliver that a slow object leaves
+    if (plain & solid).sum() <= 0.3 * solid.sum():
         return None
-    rims = rims.take(np.flatnonzero(plain))
+    rims = rims.take(np.flatnonzero(plain & solid))
     whole = rims.points[~np.isnan(rims.lengths).any(axis=1)]
     cornered = len(whole) and np.count_nonzero(lobes(whole) > 0.7) > 1 + len(whole) / 20
     return rims.colours, rims.depths, bool(cornered)

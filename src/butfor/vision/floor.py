@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from butfor.core.arrays import Flags, Image
+from butfor.core.arrays import Flags, Floats, Image
 
 BINS = 32  # a channel
 SMOOTH = 14  # levels across three pixels below which a change of colour is shading, not an edge
@@ -36,6 +36,15 @@ def _palette(bins: Image, rare: float = RARE) -> Flags:
 def looks_like(image: Image, examples: Image) -> Flags:
     """Which pixels have a colour that is common among the ``examples``."""
     return _palette(_bins(examples), COMMON)[_bins(image)]
+
+
+def shade_and_tint(image: Image, floor: Image) -> tuple[Floats, Floats]:
+    """Each pixel's brightness as a share of the floor's, and its distance in levels from that
+    shade of the floor. A shadow changes only the first."""
+    image, floor = image.astype("f4"), floor.astype("f4") + np.float32(1)
+    shade = np.einsum("...c,...c", image, floor) / np.einsum("...c,...c", floor, floor)
+    rest = image - shade[..., None] * floor
+    return shade, np.sqrt(np.einsum("...c,...c", rest, rest))
 
 
 def edge_strength(image: Image) -> Image:

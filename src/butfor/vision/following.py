@@ -25,6 +25,7 @@ SHARED = 0.1  # the weight of an edge that lies against a neighbour, which may b
 SETTLED = 0.03  # pixels
 MOST_ROUNDS = 9
 FITS = 0.4  # pixels by which a true outline's points usually miss
+IRREGULAR = 1.3  # the lead that a shape needs over a disc, a cube or a regular triangle
 LOST = 0.75
 SAME_COLOUR = 70.0  # RGB levels between an object and a sighting that may be of it
 # Brightness, and two colour differences, which codecs blur and so count for less.
@@ -176,18 +177,30 @@ class _Cast:
                 fit = self.refined(frame, np.full(len(turns), body), fit.centres, fit.angles)
                 best = int(fit.miss.argmin())
                 self._grow(np.array([body]), fit.larger[[best]].clip(-1, 1))
-            # Codecs round corners off, so it takes a clear lead to overrule the rough shape.
-            odds = (1.0 if len(shape.corners) == len(rough.corners) else 1.1) * (
-                1 + 0.3 * (not _is_regular(shape))
+            self.centres[body], self.angles[body] = fit.centres[best], fit.angles[best]
+            cost = self._unlike(frame, body, at, 1.5 * rough.reach) * (
+                1 if _is_regular(shape) else IRREGULAR
             )
             fits.append(
-                (odds * fit.miss[best], self.shape(body), fit.centres[best], fit.angles[best])
+                (cost, fit.miss[best], self.shape(body), fit.centres[best], fit.angles[best])
             )
-        miss, shape, centre, angle = min(fits, key=lambda fit: fit[0])
+        _, miss, shape, centre, angle = min(fits, key=lambda fit: fit[0])
         self._reshape(body, shape if miss < FITS else rough)
-        if miss < FITS:
-            self.centres[body], self.angles[body] = centre, angle
+        self.centres[body], self.angles[body] = centre if miss < FITS else np.nan, angle
         return bool(miss < FITS)
+
+    def _unlike(self, frame: Image, body: int, at: complex, reach: float) -> float:
+        """How far the pixels around a place are from showing the body, corners and all. What is
+        unlike both it and the background is a neighbour, and is passed over."""
+        grid = np.linspace(-reach, reach, 41)
+        places = (at + grid + 1j * grid[:, None]).reshape(1, -1)
+        seen, under = (sample(image, places)[0] @ _CHANNELS for image in (frame, self._backdrop))
+        cover = np.clip(0.5 - self._outside(np.array([body]), places)[0] / RAMP, 0, 1)
+        contrast = self._colours[body] - under
+        strength = (contrast**2).sum(axis=1) + FAINT**2
+        shown = ((seen - under) * contrast).sum(axis=1) / strength
+        own = ((seen - under - shown[:, None] * contrast) ** 2).sum(axis=1) < 0.1 * strength
+        return float(((shown.clip(0, 1) - cover)[own] ** 2).sum())
 
     def shape(self, body: int) -> Shape:
         return self._shapes[body].grown(float(self._grown[body]))

@@ -44,7 +44,9 @@ def ball_looks(balls: list[Floats]) -> list[Look]:
         elif np.median(pixels[~white].max(axis=1)) < DARK:  # it mirrors the cloth
             looks.append(Look(PALETTE["black"], False))
         else:
-            colour = as_rgb((np.median(_purest(_purest(pixels[~white])), axis=0) * gain.min()).clip(max=255))
+            colour = as_rgb(
+                (np.median(_purest(_purest(pixels[~white])), axis=0) * gain.min()).clip(max=255)
+            )
             looks.append(Look(colour, bool(white.mean() > STRIPED[0])))
     return looks
 

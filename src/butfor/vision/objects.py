@@ -115,6 +115,10 @@ def balls_among(seen: Sightings, view: View, radius: float) -> list[Sighted]:
     found = []
     for trail in rejoin(trails, frames, circles, rims.colours, 6 * PATIENCE):
         plain = (support[trail] > 1.2 * WHOLE) & (rims.attached[trail] <= FREE / 3)
+        if np.abs(centres[trail] - centres[trail[0]]).max() > 4 * radius:  # what rolls is a ball
+            plain |= clear[trail] & (
+                (rims.attached[trail] <= FREE / 3) | (support[trail] > 1.4 * WHOLE)
+            )
         ends = frames[trail[0]] < FEWEST_SIGHTINGS or frames[trail[-1]] >= count - FEWEST_SIGHTINGS
         if len(trail) > STAYS * count or (
             plain.mean() > 0.4
@@ -134,7 +138,14 @@ def balls_among(seen: Sightings, view: View, radius: float) -> list[Sighted]:
 
 def _stilled(path: Points, radius: float) -> Points:
     """A ball that strays a little and comes back to the same spot never moved: a shadow did."""
-    path, start = path.copy(), 0
+    path, start, few = path.copy(), 0, FEWEST_SIGHTINGS
+    if (
+        abs(np.median(path[:few]) - np.median(path[-few:]))
+        < 0.4 * radius
+        > np.quantile(np.abs(path - path[0]), 0.7)
+        and np.abs(path - path[0]).max() < 1.5 * radius
+    ):
+        return np.full_like(path, np.median(path))
     while start < len(path):
         away = np.abs(path[start : start + LOOKOUT] - path[start]) / radius
         near = away[: int(np.append(away > 1, True).argmax())] < STILL
@@ -153,15 +164,16 @@ def plain_objects(sightings: Sightings, frames: Iterable[Image], backdrop: Image
         sightings.rims,
         len(sightings.times),
     )
-    candidates, floor = [], np.median(backdrop[::8, ::8], axis=(0, 1))
+    candidates, sighted, floor = [], 0, np.median(backdrop[::8, ::8], axis=(0, 1))
     for rows in trails:
         moved = np.abs(np.diff(circles.centres[rows], prepend=np.inf)) > 0.5
         moved[:FEWEST_SIGHTINGS] = True
         few = rows[moved][:40]
         shape, _ = shape_of(rims.take(few).points, Circles._make(part[few] for part in circles))
         colour = np.median(rims.colours[few], axis=0)
-        if shape.reach >= SMALLEST and np.abs(colour - floor).max() > BOLD / 2:
+        if shape.reach >= SMALLEST and np.abs(colour - floor).max() > BOLD * 0.75:
             places = dict(zip(numbers[few].tolist(), circles.centres[few].tolist(), strict=True))
+            sighted += len(rows)
             candidates.append(Candidate(shape, colour, places))
     if not candidates:
         raise NoObjectsError(NOT_RIGID)
@@ -172,9 +184,37 @@ def plain_objects(sightings: Sightings, frames: Iterable[Image], backdrop: Image
         for shape, colour, poses in follow(frames, backdrop, candidates, seen)
         if usable(poses).sum() >= FEWEST_SIGHTINGS
     ]
-    if sum(usable(each.poses).sum() for each in found) < RIGID * sum(map(len, trails)):
+    found = [each for each in found if not _is_fragment(each, found, backdrop.shape)]
+    if sum(usable(each.poses).sum() for each in found) < RIGID * sighted:
         raise NoObjectsError(NOT_RIGID)
     return found
+
+
+def _is_fragment(one: Sighted, objects: list[Sighted], size: tuple[int, ...]) -> bool:
+    """Whether it is far smaller than the rest, or turns up in mid-view and goes nowhere: a corner
+    of
+    another object, or a smear that one left."""
+    seen = usable(one.poses)
+    path, least = (
+        one.poses.centres[seen],
+        min([each.shape.girth for each in objects if usable(each.poses).mean() > STAYS], default=0),
+    )
+    room = min(path[0].real, path[0].imag, size[1] - path[0].real, size[0] - path[0].imag)
+    late = seen.argmax() > FEWEST_SIGHTINGS and room > 2 * one.shape.reach
+    small = one.shape.girth < 0.7 * least and seen.mean() < STAYS
+    return bool(
+        (
+            late
+            and any(
+                np.nanmedian(np.abs(o.poses.centres - one.poses.centres)) < o.shape.reach
+                for o in objects
+                if usable(o.poses).sum() > seen.sum()
+            )
+        )
+        or one.shape.girth < 1.2 * SMALLEST
+        or small
+        or (late and np.abs(path - path[0]).max() < 3 * one.shape.reach)
+    )
 
 
 def rigid_objects(seen: Sightings) -> list[Sighted]:
@@ -230,7 +270,11 @@ def rigid_objects(seen: Sightings) -> list[Sighted]:
             convincing |= travels and ((crisp and shape.is_disc) or good.sum() > frames / 2)
         else:  # what changes in one place, as a caption or a clock does, is in nobody's way
             loose[int(travels)] += len(rows)
-    if loose[1] > LOOSE * frames or (loose[0] and not rigid) or (len(hands) > frames and not convincing):
+    if (
+        loose[1] > LOOSE * frames
+        or (loose[0] and not rigid)
+        or (len(hands) > frames and not convincing)
+    ):
         raise NoObjectsError(NOT_RIGID)
     return rigid
 

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from butfor.core.arrays import Flags, Floats, Image, runs
-from butfor.vision.floor import edge_strength, looks_like
+from butfor.vision.floor import edge_strength, looks_like, shade_and_tint
 
-SEAM = 30  # levels across three pixels between two plain colours
+SEAM = 40  # levels across three pixels between two plain colours
 SHADE = 45  # levels by which one plain colour may vary
 BOLD = 60  # levels from the floor, below which a resting patch is a tint of it
 RESTING_SIZES = (0.3, 3.5)  # times the depths of what moves
@@ -126,9 +126,17 @@ def _uncover(
     x, y, across, down = cv2.boundingRect(hidden.view(np.uint8))
     window = np.s_[max(y - 8, 0) : y + down + 8, max(x - 8, 0) : x + across + 8]
     crop, left = background[window], hidden[window].copy()
+    floor = np.median(background[::4, ::4], axis=(0, 1))
     solid = np.ones((3, 3), np.uint8)
     covers = [
-        cv2.morphologyEx(_like_any(f[window], palette).view(np.uint8), cv2.MORPH_OPEN, solid) > 0
+        cv2.morphologyEx(
+            (_like_any(f[window], palette) | (shade_and_tint(f[window], floor)[1] > SHADE)).view(
+                np.uint8
+            ),
+            cv2.MORPH_OPEN,
+            solid,
+        )
+        > 0
         for f in frames
     ]
     for margin in (3 * FRINGE, FRINGE + 1):  # the farther off the objects, the cleaner the pixel
@@ -140,12 +148,13 @@ def _uncover(
         for start, stop in runs(left[row]):
             beside = np.s_[max(start - 8, 0) : stop + 8]
             known, wall = ~left[row, beside], walled[window][row, beside]
+            before = crop[row, start:stop].copy()
             if (known & ~wall).any():
                 crop[row, start:stop] = np.median(crop[row, beside][known & ~wall], axis=0)
             if (known & wall).sum() > 0.4 * known.sum():  # a shelf, with a tint of what is on it
-                crop[row, start:stop][edge[row, start:stop]] = np.median(
-                    crop[row, beside][known & wall], axis=0
-                )
+                shelf = np.median(crop[row, beside][known & wall], axis=0)
+                tinted = edge[row, start:stop] & (np.abs(before - shelf).mean(axis=1) < BOLD)
+                crop[row, start:stop][tinted] = shelf
 
 
 def _distinct(colours: list[Image]) -> list[Image]:

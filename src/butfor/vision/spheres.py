@@ -9,10 +9,11 @@ import cv2
 import numpy as np
 
 from butfor.core.arrays import Flags, Floats, Image, Points, as_points, as_xy
-from butfor.vision.blobs import changed
+from butfor.vision.blobs import changed, thinned
+from butfor.vision.floor import shade_and_tint
 from butfor.vision.outlines import fit_circles
 from butfor.vision.rims import DIRECTIONS, NO_RIMS, RAYS, Rims, joined_rims, sample
-from butfor.vision.surface import Surface, like_cloth, shade_and_tint
+from butfor.vision.surface import Surface, like_cloth
 
 TOLERANCE = 22  # levels
 TINTED, BRIGHTER, DARKER = 21.0, 0.24, 0.62  # levels, and shares of the cloth's brightness
@@ -21,6 +22,7 @@ ON_RIM = 0.13  # radii
 STRETCH = 1.1
 ROUND_ENOUGH = 0.42  # the share of a rim that must be seen
 FREE = 0.15  # the share of it that may run on into something that is no ball
+AFRESH = 12  # frames between searches of the whole table
 RESTED = 4  # frames
 UNCHANGED = 10.0  # levels by which a ball that has not moved may differ from how it looked
 SMALLEST = 3.0  # pixels of radius
@@ -165,7 +167,7 @@ def _ball_radius(frames: list[Image], cloth: Image, inside: Image, surface: Surf
 
 def _foreign_mask(frame: Image, cloth: Image, mask: Image) -> Image:
     """``mask`` without shadows."""
-    where = np.flatnonzero(mask)
+    where = np.flatnonzero(mask > 0)
     pixels, under = (image.reshape(-1, 3).take(where, axis=0) for image in (frame, cloth))
     mask.ravel()[where[foreign(pixels, under) < 0.3]] = 0
     return mask
@@ -210,10 +212,19 @@ class SphereFinder:
         )
         self._least = float(self._radii(cloth.surface.corners).min())
         self._known, self._looks = NO_RIMS, np.zeros((0, len(_RING), 3), np.uint8)
-        self._rested = np.zeros(0, int)
+        self._rested, self._frames = np.zeros(0, int), 0
+        x, y, across, down = cv2.boundingRect(self._inside)
+        self._table = np.s_[y : y + down, x : x + across]
+        self._step = max(1, int(self._least / 2.2))
+        self._centred, self._before = (
+            thinned(self._centred, self._step),
+            thinned(cloth.image, self._step),
+        )
 
     def change(self, frame: Image) -> Image:
-        return changed(frame, self._cloth.image, self._tolerance)
+        mask, table = np.zeros(frame.shape[:2], np.uint8), self._table
+        mask[table] = changed(frame[table], self._cloth.image[table], self._tolerance[table])
+        return mask
 
     def _radii(self, centres: Points) -> Floats:
         return self._cloth.radius * self._view.zoom(self._view.flat(centres + 0.5 + 0.5j))
@@ -235,7 +246,16 @@ class SphereFinder:
         kept = self._known.take(still)
         _erase(change, kept)
         _foreign_mask(frame, self._cloth.image, change)
-        fresh = self._find(frame, change, kept)
+        # What was no ball, and has not stirred, is none now.
+        thin, lost = (
+            thinned(frame, self._step),
+            np.delete(self._known.seeds, still)[np.delete(self._known.attached, still) <= 2 * FREE],
+        )
+        stirred = changed(thin, self._before, TOLERANCE) if self._frames % AFRESH else self._centred
+        self._before, self._frames = thin, self._frames + 1
+        fresh = self._find(
+            frame, change, cv2.dilate(stirred, np.ones((3, 3), np.uint8)), lost, kept
+        )
         _erase(change, fresh.take(np.flatnonzero(fresh.attached <= FREE)))
         # A ball that is found again where it was has still rested.
         again = np.abs(fresh.seeds[:, None] - self._known.seeds) < 0.04 * fresh.depths[:, None]
@@ -246,14 +266,14 @@ class SphereFinder:
         self._looks = np.concatenate([self._looks[still], self._look(frame, fresh)])
         return self._known
 
-    def _find(self, frame: Image, mask: Image, kept: Rims) -> Rims:
-        step = max(1, int(self._least / 2.2))
-        width = int(self._least) | 1
-        solid = cv2.blur(mask[::step, ::step], (-(-width // step) | 1,) * 2) > 120
-        found = cv2.findNonZero((solid & (self._centred[::step, ::step] > 0)).view(np.uint8))
-        if found is None:
+    def _find(self, frame: Image, mask: Image, stirred: Image, lost: Points, kept: Rims) -> Rims:
+        width = -(-(int(self._least) | 1) // self._step) | 1
+        solid = cv2.inRange(cv2.blur(thinned(mask, self._step), (width, width)), 121, 255)  # type: ignore[call-overload]
+        found = cv2.findNonZero(solid & self._centred & stirred)
+        cells = np.zeros((0, 2)) if found is None else found.reshape(-1, 2)[:30_000]
+        places = np.concatenate([lost, as_points(cells) * self._step]).astype(np.complex64)
+        if not len(places):
             return NO_RIMS
-        places = as_points(found.reshape(-1, 2)[:30_000]).astype(np.complex64) * step
         radii = self._radii(places).astype("f4")
         within, beyond = (
             places[:, None] + radii[:, None] * share * DIRECTIONS[::3] for share in (0.7, 1.3)
@@ -276,7 +296,8 @@ class SphereFinder:
     def _measure(self, frame: Image, centres: Points, radii: Floats, kept: Rims) -> Rims:
         expected = radii
         for reach in (0.3, 0.15, 0.1):
-            lengths = _edges(frame, self._cloth.image, centres, radii)
+            if reach > 0.1:
+                lengths = _edges(frame, self._cloth.image, centres, radii)
             strays = np.nan_to_num(lengths / radii[:, None] - 1, nan=9)
             weights = 1 / (1 + (strays / reach) ** 2) ** 2
             pull = (weights * strays * DIRECTIONS).sum(axis=1)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from butfor.core.arrays import Flags, Floats, Image, Points, as_points, as_xy
+from butfor.core.arrays import Flags, Image, Points, as_points, as_xy
 from butfor.core.shapes import signed_area
 from butfor.core.views import View
-from butfor.vision.floor import edge_strength
+from butfor.vision.floor import edge_strength, shade_and_tint
 from butfor.vision.outlines import crossings_of
 from butfor.vision.rims import sample
 
@@ -55,15 +55,6 @@ class Surface(NamedTuple):
 def _view(corners: Points, size: complex) -> View:
     plane = as_xy(UNIT_SQUARE) * [size.real, size.imag]
     return View(cv2.getPerspectiveTransform(plane.astype("f4"), as_xy(corners).astype("f4")))
-
-
-def shade_and_tint(image: Image, cloth: Image) -> tuple[Floats, Floats]:
-    """Each pixel's brightness as a share of the cloth's, and its distance in levels from that
-    shade of the cloth. A shadow changes only the first."""
-    image, cloth = image.astype("f4"), cloth.astype("f4") + np.float32(1)
-    shade = np.einsum("...c,...c", image, cloth) / np.einsum("...c,...c", cloth, cloth)
-    rest = image - shade[..., None] * cloth
-    return shade, np.sqrt(np.einsum("...c,...c", rest, rest))
 
 
 def like_cloth(image: Image, cloth: Image) -> Flags:

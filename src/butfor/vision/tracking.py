@@ -72,7 +72,17 @@ def _tracks(
     if framed and objects:
         rows = np.searchsorted(times, seen.times).clip(max=len(times) - 1)
         there = np.where((times[rows] == seen.times)[:, None], places[rows], np.nan)
-        looks = ball_looks([pixels_of(seen.frames, there[:, column], zooms[rows, column] * sighted.shape.girth, sighted.colour) for column, sighted in enumerate(objects)])
+        looks = ball_looks(
+            [
+                pixels_of(
+                    seen.frames,
+                    there[:, column],
+                    zooms[rows, column] * sighted.shape.girth,
+                    sighted.colour,
+                )
+                for column, sighted in enumerate(objects)
+            ]
+        )
     shapes = [sighted.shape.scaled(scale) for sighted in objects]
     names = name_things(
         [(look.colour, shape) for look, shape in zip(looks, shapes, strict=True)],

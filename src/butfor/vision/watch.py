@@ -124,7 +124,10 @@ def _watch_shot(footage: Footage, seen: Survey, corners: Points | None) -> Watch
         with suppress(NoObjectsError):
             tracks = track(footage, backdrop, seen, scale)
         # Blurred discs can look cornered at first, and are better followed as discs.
-        if tracks is None or not any(not t.shape.is_disc and np.isnan(path).mean() < 0.5 for t, path in zip(tracks.things, tracks.centres.T, strict=True)):
+        if tracks is None or not any(
+            not t.shape.is_disc and np.isnan(path).mean() < 0.5
+            for t, path in zip(tracks.things, tracks.centres.T, strict=True)
+        ):
             backdrop, tracks = clear_backdrop(seen), None
     picture = Picture(footage.painted(backdrop.image, whole), scale, backdrop, None, motions)
     return tracks or track(footage, backdrop, seen, scale), picture

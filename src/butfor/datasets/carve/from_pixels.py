@@ -5,14 +5,15 @@ The true scene serves only to say which seen thing, and so which seen event, is 
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from butfor.causes.butfor import Effect, effect_of
+from butfor.causes.butfor import effect_of
 from butfor.causes.changes import counterparts
+from butfor.causes.fallback import UNTESTED
 from butfor.causes.graph import EventGraph
 from butfor.causes.replays import Replays, ReplayWorld
 from butfor.causes.targets import target_of
@@ -41,51 +42,67 @@ def judge(case: Case, scene: Scene, shot: Shot | None) -> Judged:
     """A target's answer is as sure as the least sure of its objects, and right only if it names
     every trigger and no other."""
     scores, sure = np.zeros(case.truth.shape), np.zeros(len(case.targets), bool)
-    seen = shot.episode.timeline if shot else ()
     pairs = matched(case.events, scene, shot) if shot else []
-    if shot and shot.ensemble:
-        names = [thing.name for thing in shot.episode.cast.things]
-        graph, replays = EventGraph(seen, names), Replays(shot.episode, shot.ensemble)
-        true_of, seen_of = {s.id: t for t, s in pairs}, {t.id: s for t, s in pairs}
-        asked = {
-            row: seen_of[place + 1]
-            for row, place in enumerate(case.targets.tolist())
-            if place + 1 in seen_of
-        }
-        true_names = _true_names(scene, shot)
-        for row, event in asked.items():
-            if true_names[event.main] != true_of[event.id].main:
-                asked[row] = replace(event, main=event.partner or "", partner=event.main)
-        worlds = {
-            row: ReplayWorld(replays, target_of(event, shot.episode))
-            for row, event in asked.items()
-        }
-        sure[list(asked)] = True
-        for body, name in enumerate(names):  # so that an object's replays serve all targets
-            replays.forget()
-            for row, event in asked.items():
-                if name == event.main:
-                    continue
-                effect = Effect(frozenset({body}), ())
-                if name != event.partner:
-                    effect = effect_of(worlds[row], effect.without)
-                chance = effect.probability if effect.trials else 1.0
-                sure[row] &= max(chance, 1 - chance) >= SURE and not (
-                    effect.trials and effect.problem
+    true_of, seen_of = {s.id: t for t, s in pairs}, {t.id: s for t, s in pairs}
+    if shot:
+        asked, names = {}, _true_names(scene, shot)
+        for row, place in enumerate(case.targets.tolist()):
+            if event := seen_of.get(place + 1):
+                turned = names[event.main] != case.events[place].main
+                asked[row] = (
+                    replace(event, main=event.partner or "", partner=event.main)
+                    if turned
+                    else event
                 )
-                if chance > 1 - SURE and (
-                    trigger := trigger_of(worlds[row], graph, event, name, effect)
-                ):
-                    place = _place(true_of.get(trigger.id), case, row)
-                    scores[row, place] = max(scores[row, place], chance)
+        sure[list(asked)] = True
+        for row, chance, trigger in _answers(shot, asked):
+            sure[row] &= max(chance, 1 - chance) >= SURE
+            if trigger:
+                place = _place(true_of.get(trigger.id), case, row)
+                scores[row, place] = max(scores[row, place], chance)
     found = sum(abs(true.start - ours.start) <= SAME_MOMENT for true, ours in pairs)
+    events = len(case.events) + (len(shot.episode.timeline) if shot else 0)
     right = (chosen(scores) == case.truth).all(axis=1)
-    sums = [
-        (2 * found, len(case.events) + len(seen)),
-        (sure.sum(), len(sure)),
-        ((sure & right).sum(), sure.sum()),
-    ]
-    return Judged(scores, sums)
+    return Judged(
+        scores, [(2 * found, events), (sure.sum(), len(sure)), ((sure & right).sum(), sure.sum())]
+    )
+
+
+def _answers(shot: Shot, asked: dict[int, Event]) -> Iterator[tuple[int, float, Event | None]]:
+    """For each target and each object: the probability that it is a cause, and its trigger. As in
+    ``why``, the contacts decide where no twin fits."""
+    episode, names = shot.episode, [thing.name for thing in shot.episode.cast.things]
+    graph, replays = (
+        EventGraph(episode.timeline, names),
+        shot.ensemble and Replays(episode, shot.ensemble),
+    )
+    worlds = {
+        row: ReplayWorld(replays, target_of(event, episode))
+        for row, event in asked.items()
+        if replays
+    }
+    for body, name in enumerate(names):  # so that an object's replays serve all targets
+        for row, event in asked.items():
+            if name == event.partner:
+                yield row, 1.0, graph.trigger(name, event)
+            elif name != event.main and not replays:
+                yield row, UNTESTED, graph.trigger(name, event)
+            elif name != event.main:
+                effect = effect_of(worlds[row], frozenset({body}))
+                chance = (
+                    float(np.clip(effect.probability, 0.11, 0.89))
+                    if effect.problem
+                    else effect.probability
+                )
+                yield (
+                    row,
+                    chance,
+                    trigger_of(worlds[row], graph, event, name, effect)
+                    if chance > 1 - SURE
+                    else None,
+                )
+        if replays:
+            replays.forget()
 
 
 def matched(events: tuple[Event, ...], scene: Scene, shot: Shot) -> list[tuple[Event, Event]]:

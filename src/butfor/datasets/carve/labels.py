@@ -11,13 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from butfor.causes.butfor import Effect, effect_of
+from butfor.causes.chains import meetings_of
 from butfor.causes.episode import Episode
 from butfor.causes.graph import EventGraph
 from butfor.causes.jitter import Jittered
 from butfor.causes.replays import ON_TIME, Replays, ReplayWorld
 from butfor.causes.targets import Target, target_of
 from butfor.causes.timeline import LASTING, notable
-from butfor.causes.triggers import decisive_meeting, meetings_of
+from butfor.causes.triggers import decisive_meeting
 from butfor.core.events import CONTACTS, Event, contact_key
 from butfor.physics.engine import simulate
 from butfor.physics.record import Record

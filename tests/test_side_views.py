@@ -1,0 +1,129 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scenes import as_tracks, as_video, ball, block, table
+
+import butfor
+from butfor.core.colours import PALETTE
+from butfor.core.shapes import Shape
+from butfor.core.things import Fixed, Thing
+from butfor.physics.engine import simulate
+from butfor.physics.scene import Body, Scene
+
+MATERIAL = {"bounce": 0.3, "friction": 0.12}
+
+
+def body(colour, shape, at, velocity=0j):
+    return Body(
+        Thing(f"{colour} {shape.noun}", shape, PALETTE[colour]),
+        at,
+        velocity,
+        mass=shape.area,
+        **MATERIAL,
+    )
+
+
+def room(*bodies, fixed=(), gravity=300.0):
+    sides = (
+        ("ground", -50, 290, 450, 340),
+        ("left wall", -50, -300, 6, 340),
+        ("right wall", 394, -300, 450, 340),
+    )
+    walls = [block(*side, **MATERIAL) for side in sides]
+    return Scene(bodies, (*walls, *fixed), (400, 300), 4.0, gravity, rate=240)
+
+
+# The cube slides down the ramp and knocks the triangle off the shelf, into the basket.
+KNOCK = room(
+    body("blue", Shape.box(22, 22), 40 + 40j),
+    body("green", Shape.regular(3, 15), 222 + 152.5j),
+    body("red", Shape.box(18, 18), 120 + 281j),
+    body("purple", Shape.disc(9), 360 + 30j),
+    fixed=[
+        Fixed("ramp", Shape.box(140, 6).moved(85 + 115j, 0.55), **MATERIAL),
+        block("platform", 155, 160, 240, 166, **MATERIAL),
+        block("basket", 255, 245, 258, 290, **MATERIAL),
+        block("basket", 325, 245, 328, 290, **MATERIAL),
+    ],
+)
+
+
+@pytest.fixture(scope="module")
+def knock(tmp_path_factory):
+    return butfor.Clip(as_video(KNOCK, tmp_path_factory.mktemp("side")))
+
+
+def test_a_side_view_is_recovered_from_pixels(knock):
+    answer = butfor.why(knock, "green enters basket")
+    assert [cause.objects for cause in answer.causes] == [("blue cube",)]
+    assert set(answer.cleared) == {"red cube", "purple ball"}
+    fit = answer.fit
+    assert fit["view"] == "side"
+    assert fit["gravity"]["value"] == pytest.approx(300, rel=0.02)
+    assert fit["bounce"]["value"] == pytest.approx(0.3, abs=0.08)
+    assert fit["friction"]["value"] == pytest.approx(0.12, abs=0.03)
+
+
+def test_its_events_are_the_scene_s(knock):
+    true, seen = (butfor.events(source).events for source in (KNOCK, knock))
+    firsts = {event.key: event.start for event in reversed(true)}
+    ours = {event.key: event.start for event in reversed(seen) if event.kind != "enter"}
+    assert ours == pytest.approx(firsts, abs=0.06)
+
+
+def test_polygons_turn_as_they_did(knock):
+    tracks, record = knock.shots[0].tracks, simulate(KNOCK)
+    column = [thing.name for thing in tracks.things].index("blue cube")
+    turned = tracks.angles[:, column] - tracks.angles[0, column]
+    assert turned == pytest.approx(record.states[:-1:8, 0, 0], abs=0.08)
+
+
+def test_what_rests_on_something_falls_without_it(tmp_path):
+    scene = room(
+        body("blue", Shape.box(50, 50), 200 + 265j),
+        body("red", Shape.box(24, 24), 200 + 228j),
+        body("green", Shape.disc(10), 80 + 60j, 20),
+    )
+    answer = butfor.why(as_video(scene, tmp_path), "red hits ground")
+    assert [(c.objects, c.relation) for c in answer.causes] == [(("blue cube",), "prevented")]
+
+
+def test_the_view_is_judged_by_the_motion():
+    thrown = table(
+        ball("red", 60, 100, 120, -40), ball("blue", 580, 100, -120, -40), gravity=60, duration=3
+    )
+    views = [
+        butfor.why(as_tracks(replace(thrown, gravity=g, braking=b)), 1).fit["view"]
+        for g, b in ((60, 0), (0, 15))
+    ]
+    assert views == ["side", "above"]
+
+
+def test_polygons_on_a_table_get_a_twin(tmp_path):
+    cube = body("blue", Shape.box(30, 30), 100 + 180j, 200 + 0j)
+    scene = table(
+        cube,
+        body("red", Shape.regular(3, 20), 300 + 186j),
+        ball("yellow", 90, 60, 30, 10),
+        duration=2.5,
+    )
+    answer = butfor.why(as_video(scene, tmp_path), "red moves")
+    assert (answer.method, answer.fit["view"]) == ("twin", "above")
+    assert [cause.objects for cause in answer.causes] == [("blue cube",)]
+
+
+def test_a_scale_gives_gravity_in_metres(tmp_path):
+    clip = butfor.Clip(as_video(KNOCK, tmp_path), scale="490px=1m", capture_fps=120)
+    assert butfor.why(clip).fit["gravity"]["value"] == pytest.approx(300 / 490 * 16, rel=0.02)
+    assert any(note.startswith("things fall at 9.") for note in butfor.events(clip).notes)
+
+
+def test_the_twin_is_scored_from_pixels(tmp_path):
+    carve = butfor.build_carve(tmp_path / "carve", videos=3, layouts=["zigzag"], seed=7, workers=1)
+    scored = butfor.evaluate("carve", carve, "twin", split="train", workers=1)
+    assert min(scored.metrics[name] for name in ("f1", "event_f1")) > 0.8
+    assert "event_f1" in str(scored) and "event_f1" not in scored.baselines["contact-walk"]
+    with pytest.raises(butfor.InputError, match="robust"):
+        butfor.evaluate("carve", carve, "twin", labels="paper")
+    assert np.isfinite(list(scored.intervals.values())).all()
