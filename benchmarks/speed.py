@@ -14,17 +14,14 @@ import numpy as np
 import table_looks
 import trackpy
 from table_worlds import Table, box
-from timing import BUTFOR, in_turn, timed
+from timing import BUTFOR, DECODE, in_turn, timed
 
 import butfor
 from butfor.files.video import Video
 from butfor.vision.background import clear_backdrop
+from butfor.vision.footage import Footage
 from butfor.vision.survey import survey
 from butfor.vision.tracking import track
-
-DECODE = (
-    "import av, sys\nfor f in av.open(sys.argv[1]).decode(video=0): f.to_ndarray(format='rgb24')"
-)
 
 
 def time_why(name, clip, zone, target):
@@ -71,11 +68,15 @@ def against_trackpy(name, clip, truth, radius):
     and each frame's difference from the background, at no cost."""
     video = Video(clip)
     frames = list(video.frames())
-    seen = survey(video)
+    seen = survey(Footage(video))
+
+    class Decoded(Footage):
+        def stream(self):
+            return iter(frames)
 
     def ours():
         backdrop = clear_backdrop(seen._replace(background=seen.background.copy()))
-        return track(iter(frames), backdrop), backdrop.image
+        return track(Decoded(video), backdrop, seen), backdrop.image
 
     our_time, (tracks, floor) = timed(ours, 3)
 

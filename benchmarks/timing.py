@@ -10,6 +10,9 @@ import numpy as np
 
 RUNS = 5
 BUTFOR = str(Path(sys.executable).with_name("butfor"))
+DECODE = (
+    "import av, sys\nfor f in av.open(sys.argv[1]).decode(video=0): f.to_ndarray(format='rgb24')"
+)
 # A child inherits its parent's peak memory, so a small process in between starts and measures it.
 MEASURE = """import os, sys, time
 start = time.perf_counter()

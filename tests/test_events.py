@@ -78,11 +78,9 @@ def test_three_at_once_are_split_into_pairs(tmp_path, filmed):
 def test_a_landing_that_goes_on_is_a_slide(tmp_path, filmed):
     cube = Body(Thing("red cube", Shape.box(40, 40), PALETTE["red"]), 60 + 200j, 150, bounce=0.0)
     scene = Scene(
-        (cube,), (block("bottom wall", 0, 340, 640, 360),), (640, 360), 3, gravity=400, rate=240
+        (cube,), (block("ground", 0, 340, 640, 360),), (640, 360), 3, gravity=400, rate=240
     )
-    assert texts(as_video(scene, tmp_path) if filmed else scene) == [
-        "red cube slides along bottom wall"
-    ]
+    assert texts(as_video(scene, tmp_path) if filmed else scene) == ["red cube slides along ground"]
 
 
 def test_trembling_on_a_zone_s_edge_enters_it_once():

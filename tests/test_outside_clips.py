@@ -72,7 +72,8 @@ def test_carts_on_separate_tracks_do_nothing_to_each_other(data):
 def test_takes_are_shots_and_hands_are_no_objects(data):
     found = butfor.events(data / "camera" / "rubber_balls.webm")
     assert 18 <= len(found.shots) <= 22
-    assert {seen.colour for seen in found.objects} == {"green", "orange"}
+    assert {seen.shape for seen in found.objects} == {"ball"}
+    assert all(13 < seen.radius < 17 for seen in found.objects)
     assert {"push", "collision"} <= {event.kind for event in found.events}
 
 

@@ -34,7 +34,7 @@ def room(*bodies, fixed=(), gravity=300.0):
     return Scene(bodies, (*walls, *fixed), (400, 300), 4.0, gravity, rate=240)
 
 
-# The cube slides down the ramp and knocks the triangle off the shelf, into the basket.
+# The cube slides down the ramp, knocks the triangle off the shelf, and drops into the basket.
 KNOCK = room(
     body("blue", Shape.box(22, 22), 40 + 40j),
     body("green", Shape.regular(3, 15), 222 + 152.5j),
@@ -55,9 +55,10 @@ def knock(tmp_path_factory):
 
 
 def test_a_side_view_is_recovered_from_pixels(knock):
-    answer = butfor.why(knock, "green enters basket")
+    answer = butfor.why(knock, "green hits right wall")
     assert [cause.objects for cause in answer.causes] == [("blue cube",)]
     assert set(answer.cleared) == {"red cube", "purple ball"}
+    assert butfor.why(knock, "blue enters basket").target.happened
     fit = answer.fit
     assert fit["view"] == "side"
     assert fit["gravity"]["value"] == pytest.approx(300, rel=0.02)

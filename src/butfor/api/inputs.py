@@ -8,11 +8,13 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING
 
 from butfor.api.filming import between, corrected, shots_of
 from butfor.api.measures import objects_of
 from butfor.api.reading import (
+    Columns,
+    Corners,
     Reading,
     Scale,
     Zones,
@@ -60,23 +62,37 @@ class Clip:
         source: Source,
         zones: Zones = None,
         fps: float | None = None,
-        **reading: Unpack[Reading],
-    ) -> None:  # type: ignore[misc]
+        *,
+        video: str | os.PathLike[str] | None = None,
+        columns: Columns = None,
+        start: float | str | None = None,
+        end: float | str | None = None,
+        corners: Corners | None = None,
+        scale: float | str | None = None,
+        capture_fps: float | None = None,
+    ) -> None:
         """The keywords are the command's options; docs/api.md lists them."""
-        if unknown := sorted(reading.keys() - Reading.__annotations__.keys()):
-            raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
         self.notes: list[str] = []
         self.shots: list[Shot] = []
         self.method = "twin"
         self.video: Path | None = None
         self.name = "INPUT" if isinstance(source, Scene | Tracks) else Path(source).name
-        self._zones, self._columns = zones_of(zones), columns_of(reading.get("columns"))
-        self._how = how = reading | {"zones": self._zones, "fps": fps, "columns": self._columns}
-        for name, rate in (("fps", fps), ("capture-fps", how.get("capture_fps"))):
+        self._zones, self._columns = zones_of(zones), columns_of(columns)
+        self._how = how = Reading(
+            zones=self._zones,
+            fps=fps,
+            video=video,
+            columns=self._columns,
+            start=start,
+            end=end,
+            corners=corners,
+            scale=scale,
+            capture_fps=capture_fps,
+        )
+        for name, rate in (("fps", fps), ("capture-fps", capture_fps)):
             if rate is not None and not 0 < rate < math.inf:
                 raise InputError(f"{name} must be above 0, not {rate}")
-        self._span = span_of(how.get("start"), how.get("end"))
-        self._scale = None if (scale := how.get("scale")) is None else Scale.of(scale)
+        self._span, self._scale = span_of(start, end), None if scale is None else Scale.of(scale)
         self._frame_rate: float | None = None
         try:
             self._read(source)
@@ -87,7 +103,6 @@ class Clip:
             )
         self.options = as_options(how)
         """How the command would be told to read it so."""
-        video = how.get("video")
         if self.log and self._zones:
             raise InputError(f"{source}: is an event log, which has no places for a zone")
         if (self.log or self.method == "scene") and (option := self._given(*FILMED)):
@@ -127,7 +142,9 @@ class Clip:
         elif kind in LOGS or (kind in TABLES and self._columns):
             from butfor.files.logs import read_log
 
-            self.log = read_log(Path(source), video and os.fspath(video), fps, self._columns)
+            self.log = read_log(
+                Path(source), os.fspath(video) if video else None, fps, self._columns
+            )
         elif kind in TABLES:
             self._table(Path(source))
         else:
@@ -156,7 +173,7 @@ class Clip:
             from butfor.files.logs import read_log
 
             try:
-                self.log = read_log(path, video and os.fspath(video), fps)
+                self.log = read_log(path, os.fspath(video) if video else None, fps)
             except NoHeaderError:
                 advice = (
                     "an event log needs start and text, which --column start=A --column text=B "
@@ -189,7 +206,9 @@ class Clip:
     def units_of(self, tracks: Tracks) -> Units:
         captured = self._how.get("capture_fps")
         return Units(
-            self._scale and self._scale.per_unit(tracks.view, complex(*tracks.size or (0, 0)) / 2),
+            self._scale.per_unit(tracks.view, complex(*tracks.size or (0, 0)) / 2)
+            if self._scale
+            else None,
             self._frame_rate / captured if captured and self._frame_rate else 1.0,
         )
 

@@ -245,7 +245,7 @@ def what_if(
             answer, without=tuple(map(episode.cast.name, sorted(gone))), notes=notes + unwritten
         )
         asked = None if target is None else parse_target(target, episode)
-        answer = replace(answer, target=asked and explain.outcome_of(episode, asked))
+        answer = replace(answer, target=explain.outcome_of(episode, asked) if asked else None)
         if shot.ensemble is None:
             return if_untouched(episode, gone, asked, replace(answer, reason=shot.problem))
         world, cut = _world(shot, asked, answer.target)

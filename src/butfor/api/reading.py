@@ -18,6 +18,7 @@ from butfor.core.views import View
 
 Zones = Mapping[str, Sequence[float]] | Iterable[Zone | str] | str | None
 Columns = Mapping[str, str] | Iterable[str] | str | None
+Corners = str | Sequence[float] | Sequence[Sequence[float]]
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
 _LENGTH = rf"([\d.,]*)\s*({'|'.join(METRES)})"
 
@@ -31,7 +32,7 @@ class Reading(TypedDict, total=False):
     columns: Columns
     start: float | str | None
     end: float | str | None
-    corners: str | Sequence[float] | Sequence[Sequence[float]] | None
+    corners: Corners | None
     scale: float | str | None
     capture_fps: float | None
 
@@ -45,11 +46,12 @@ class Scale(NamedTuple):
     def of(cls, given: float | str) -> Scale:
         text = str(given).strip().lower()
         try:
-            if per := re.fullmatch(rf"([\d.,e+]+)\s*(?:px|pixels)?\s*(?:[/=]\s*{_LENGTH})?", text):
-                if per[1].count(",") <= 1:
-                    scale = cls(_metres(per[2], per[3] or "m"), float(per[1].replace(",", ".")))
-                    if 0 < scale.metres / np.abs(scale.pixels) < math.inf:
-                        return scale
+            if per := re.fullmatch(
+                rf"(\d*[.,]?\d+(?:e\+?\d+)?)\s*(?:px|pixels)?\s*(?:[/=]\s*{_LENGTH})?", text
+            ):
+                metres, pixels = _metres(per[2], per[3] or "m"), float(per[1].replace(",", "."))
+                if 0 < metres / pixels < math.inf:
+                    return cls(metres, pixels)
             if ends := re.fullmatch(rf"(.+)=\s*{_LENGTH}", text):
                 first, last = points = _points(ends[1])
                 if first != last and (metres := _metres(ends[2], ends[3])) > 0:
@@ -72,7 +74,7 @@ def _metres(number: str | None, unit: str) -> float:
     return float((number or "1").replace(",", ".")) * METRES[unit]
 
 
-def _points(given: str | Sequence[float] | Sequence[Sequence[float]]) -> Points:
+def _points(given: Corners) -> Points:
     numbers = np.array(
         re.sub(r"[(),;\[\]]", " ", given).split() if isinstance(given, str) else given, float
     )
@@ -81,9 +83,7 @@ def _points(given: str | Sequence[float] | Sequence[Sequence[float]]) -> Points:
     return as_points(numbers.reshape(-1, 2))
 
 
-def corners_of(
-    given: str | Sequence[float] | Sequence[Sequence[float]], size: tuple[float, float]
-) -> Points:
+def corners_of(given: Corners, size: tuple[float, float]) -> Points:
     try:
         corners = _points(given).reshape(4)
     except (TypeError, ValueError):

@@ -5,10 +5,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from butfor.causes.courses import Course
+from butfor.causes.scenery import ODD_BORDER
 from butfor.core.arrays import Points
 from butfor.core.shapes import Shape, offset_from_segments
 from butfor.core.things import Fixed, Zone
@@ -74,14 +76,22 @@ def table_of(
             for mouth, corner in zip(mouths.tolist(), cornered.tolist(), strict=True)
             if abs(((mouth - start) / along).imag) < radius
         ) or [(0.0, 0.0), (abs(end - start), 0.0)]
-        for (first, after), (last, before) in zip(gaps, gaps[1:], strict=False):
+        for (first, after), (last, before) in pairwise(gaps):
             ends = start + along * np.array([first + after, last - before])
             for side, inward in ((0, along), (1, -along)) if after else ():  # what dropped, fitted
                 near = dropped[np.abs(dropped - ends[side]) < 3 * radius]
                 for _ in range(6):
                     if (np.abs(offset_from_segments(near, ends[0], ends[1])) < 1.1 * radius).any():
                         ends[side] += inward * radius / 4
-            fixed.append(Fixed(f"{name} cushion", Shape(tuple(ends[::-1].tolist())), error=error))
+            solid = len(pockets) or measured[normal][0]  # or else it may be the edge of a desk
+            fixed.append(
+                Fixed(
+                    f"{name} cushion",
+                    Shape(tuple(ends[::-1].tolist())),
+                    solidity=1.0 if solid else ODD_BORDER,
+                    error=error,
+                )
+            )
     return fixed, zones
 
 
@@ -112,11 +122,11 @@ def _noses(
 
 
 def _pocket_name(pocket: complex) -> str:
-    words = (
-        {0: "top ", 1: "bottom "}.get(pocket.imag, ""),
-        {0: "left ", 1: "right "}.get(pocket.real, ""),
-    )  # type: ignore[call-overload]
-    return "".join(words) + ("pocket" if all(words) else "middle pocket")
+    row, column = (
+        ("top ", "", "bottom ")[round(2 * pocket.imag)],
+        ("left ", "", "right ")[round(2 * pocket.real)],
+    )
+    return f"{row}{column}{'' if row and column else 'middle '}pocket"
 
 
 def _opened(mouth: Zone, pocket: complex, cornered: bool, radius: float) -> Zone:

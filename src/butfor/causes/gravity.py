@@ -65,7 +65,7 @@ def baskets(parts: Sequence[Shape], girth: float) -> list[tuple[Zone, int, int]]
         for index, shape in enumerate(parts)
         if (box := shape.bounds)[2] - box[0] < min(girth, (box[3] - box[1]) / 4) and box[1] > 0
     }
-    found, used = [], set()
+    found, used = [], set[int]()
     for a, b in sorted(
         combinations(uprights, 2), key=lambda p: abs(uprights[p[0]][0] - uprights[p[1]][0])
     ):

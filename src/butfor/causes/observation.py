@@ -12,7 +12,7 @@ import numpy as np
 from butfor.causes.clock import steady
 from butfor.causes.contacts import RESTING, Oddity, Stage, Touch, find_touches, oddity_of
 from butfor.causes.courses import LOST_FROM, Course
-from butfor.causes.pockets import drop, holes, pocket_near
+from butfor.causes.pockets import drop, pocket_near
 from butfor.causes.pushes import SLACK, Shove, find_shoves, is_slip
 from butfor.causes.sizes import with_contact_sizes
 from butfor.causes.staging import set_stage
@@ -90,6 +90,7 @@ def observe(tracks: Tracks, picture: Picture | None, zones: Sequence[Zone]) -> O
         each.select(slice(None), [each.things.index(thing) for thing in stage.things])
         for each in (given, tracks)
     )
+    closed = rolling and any(zone.swallows for zone in zones)
     touches, lone = find_touches(stage)
     shoves = find_shoves(stage, tracks, touches, lone)
     shoved = {kink for shove in shoves for kink in shove.kinks}
@@ -114,22 +115,8 @@ def observe(tracks: Tracks, picture: Picture | None, zones: Sequence[Zone]) -> O
             > stage.things[b].shape.girth
         ]
     oddities = [oddity_of(stage, body, kink) for body, kink in lone] + _comings_and_goings(
-        stage, tracks, rolling
+        stage, tracks, picture, closed
     )
-    if picture and not gravity:
-        unnamed = [
-            o
-            for o in oddities
-            if o.kind == "vanish" and not any(z.holds(np.array(o.at)) for z in zones)
-        ]
-        found = holes(stage, unnamed, [patch.box for patch in picture.patches])
-        fixed = [
-            replace(p, solidity=0)
-            if any(z.widened(2).holds(p.shape.placed(0j)).all() for z in found)
-            else p
-            for p in fixed
-        ]
-        zones += found
     pockets = {o: pocket_near(o.at, stage.things[o.body].shape.girth, zones) for o in oddities}
     potted = {o.body: pocket for o, pocket in pockets.items() if pocket and o.kind == "vanish"}
     oddities = [o for o in oddities if not pockets[o] or o.kind == "appear"]  # balls rattle in jaws
@@ -148,7 +135,7 @@ def observe(tracks: Tracks, picture: Picture | None, zones: Sequence[Zone]) -> O
         + np.arange(math.ceil((tracks.times[-1] - tracks.times[0]) * rate) + 1) / rate
     )
     states = np.stack(
-        [_states(*each, clock, rolling) for each in zip(stage.things, stage.courses, strict=True)],
+        [_states(*each, clock, closed) for each in zip(stage.things, stage.courses, strict=True)],
         axis=1,
     )
     for body, pocket in potted.items():
@@ -163,7 +150,9 @@ def observe(tracks: Tracks, picture: Picture | None, zones: Sequence[Zone]) -> O
         states,
         joined([_contact(stage, touch, clock) for touch in touches]),
         tuple(
-            Push(*np.searchsorted(clock, [s.start, s.end]).clip(1, len(clock) - 1).tolist(), s.body)
+            Push._make(
+                [*np.searchsorted(clock, [s.start, s.end]).clip(1, len(clock) - 1).tolist(), s.body]
+            )
             for s in shoves
         ),
     )
@@ -223,7 +212,9 @@ def _followed(tracks: Tracks, notes: list[str]) -> Tracks:
     return tracks.select(slice(None), np.flatnonzero(counts >= FEWEST_MOMENTS).tolist())
 
 
-def _comings_and_goings(stage: Stage, tracks: Tracks, closed: bool) -> list[Oddity]:
+def _comings_and_goings(
+    stage: Stage, tracks: Tracks, picture: Picture | None, closed: bool
+) -> list[Oddity]:
     """Objects that appear or vanish away from the edge of the view, or anywhere on a ``closed``
     table. One that a hand uncovers or lets go is no oddity."""
     everywhere = np.concatenate([course.points for course in stage.courses])
@@ -241,6 +232,9 @@ def _comings_and_goings(stage: Stage, tracks: Tracks, closed: bool) -> list[Oddi
             moment = np.flatnonzero(~np.isnan(tracks.centres[:, body]))[end]
             time, at = float(tracks.times[moment]), complex(tracks.centres[moment, body])
             room = min((at - low).real, (at - low).imag, (high - at).real, (high - at).imag)
+            room = (
+                min(room, picture.room(complex(tracks.view.shown(at)), time)) if picture else room
+            )
             stride = abs(complex(course.pieces[end].velocity(time))) * stage.frame
             by_hand = (
                 kind == "appear"
@@ -249,7 +243,7 @@ def _comings_and_goings(stage: Stage, tracks: Tracks, closed: bool) -> list[Oddi
             )
             if (
                 abs(time - tracks.times[end]) > (2 if closed else LOST_FROM) * stage.frame
-                and (closed or room > 1.5 * thing.shape.reach + 2 * stride)
+                and (closed or room > (1.5 + bool(tracks.view)) * thing.shape.reach + 2 * stride)
                 and not by_hand
                 and not (closed and stride < RESTING * thing.shape.girth)  # a player hides it
             ):

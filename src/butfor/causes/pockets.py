@@ -6,33 +6,35 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from butfor.causes.contacts import Oddity, Stage
+from butfor.causes.courses import LOST_FROM, Course
 from butfor.causes.cushions import VANISHING
 from butfor.core.arrays import Floats, as_xy
-from butfor.core.things import Zone, numbered
+from butfor.core.things import Zone
+from butfor.core.tracks import Tracks
 from butfor.physics.record import CENTRE, centres_of
 
-HOLE = (0.9, 3.0)  # an object's radii
+HOLE = (1.05, 3.0)  # an object's radii
 
 
-def holes(stage: Stage, vanishings: Sequence[Oddity], patches: Sequence[Zone]) -> list[Zone]:
-    """The boxes of the small patches at which a moving object vanished."""
-    found = [
-        box
-        for box in patches
-        for gone in vanishings
-        if (girth := stage.things[gone.body].shape.girth)
-        and all(
-            HOLE[0] < side / 2 / girth < HOLE[1]
-            for side in (box.right - box.left, box.bottom - box.top)
-        )
-        and box.widened(girth / 2).holds(np.array(gone.at))
-    ]
-    found = list(dict.fromkeys(found))
-    return [
-        Zone(name, z.left, z.top, z.right, z.bottom, swallows=True)
-        for name, z in zip(numbered(["pocket"] * len(found)), found, strict=True)
-    ]
+def holes(tracks: Tracks, courses: Sequence[Course], boxes: Sequence[Zone]) -> list[Zone]:
+    """Those of some patches' boxes into which an object was heading when it was last seen."""
+    found, frame = [], float(np.median(np.diff(tracks.times)))
+    for thing, course in zip(tracks.things, courses, strict=True):
+        girth, velocity = thing.shape.girth, complex(course.pieces[-1].velocity(course.times[-1]))
+        if course.times[-1] < tracks.times[-1] - LOST_FROM * frame and abs(velocity) > girth:
+            ahead = course.points[-1] + velocity / abs(velocity) * np.linspace(
+                0, 1.5 * girth + 2 * abs(velocity) * frame, 9
+            )
+            found += [
+                box
+                for box in boxes
+                if box.holds(ahead).any()
+                and all(
+                    HOLE[0] < side / 2 / girth < HOLE[1]
+                    for side in (box.right - box.left, box.bottom - box.top)
+                )
+            ]
+    return list(dict.fromkeys(found))
 
 
 def pocket_near(at: complex, girth: float, zones: Sequence[Zone]) -> Zone | None:

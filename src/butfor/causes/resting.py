@@ -22,7 +22,7 @@ PAINTED = {"lookalike": 0.02, "smaller": 0.5, "larger": 0.25}  # or is a spot on
 GIANT = 1.4  # times the largest moving disc, from which one of a wall's colour is surely a post
 
 
-def _never_moves(thing: Thing, course: Course) -> bool:
+def never_moves(thing: Thing, course: Course) -> bool:
     path = course.knots[1]
     return bool(
         np.abs(path - path[0]).max() < RESTING_TRAVEL * thing.shape.girth + 2 * course.noise
@@ -31,7 +31,7 @@ def _never_moves(thing: Thing, course: Course) -> bool:
 
 def _still_and_moving(stage: Stage) -> tuple[list[bool], list[float]]:
     """Whether each thing never moves, and the sizes of those that do."""
-    still = [_never_moves(*pair) for pair in zip(stage.things, stage.courses, strict=True)]
+    still = [never_moves(*pair) for pair in zip(stage.things, stage.courses, strict=True)]
     return still, [t.shape.girth for t, rests in zip(stage.things, still, strict=True) if not rests]
 
 
@@ -72,7 +72,7 @@ def not_objects(
     """The things that never move and are really fixed posts, and those that are painted spots."""
     posts, spots, pinned = [], [], pinned_chances(stage, fixed)
     for body, (thing, course) in enumerate(zip(stage.things, stage.courses, strict=True)):
-        if not _never_moves(thing, course):
+        if not never_moves(thing, course):
             continue
         met = any(body in (touch.body, touch.other) for touch in touches)
         movers = [other for other in range(len(stage.things)) if other != body]

@@ -12,13 +12,14 @@ from butfor.causes.contacts import Stage, find_touches
 from butfor.causes.courses import Course, courses_of
 from butfor.causes.cushions import table_of
 from butfor.causes.gravity import baskets, gravity_of, named_upright
+from butfor.causes.pockets import holes
 from butfor.causes.pushes import find_shoves
-from butfor.causes.resting import not_objects
+from butfor.causes.resting import never_moves, not_objects
 from butfor.causes.scenery import OBSTACLE, judge_patches
 from butfor.causes.unseen_walls import unseen_walls
 from butfor.core.errors import CannotTellError
 from butfor.core.limits import MAX_FIXED_PARTS
-from butfor.core.things import Fixed, Patch, Zone
+from butfor.core.things import Fixed, Patch, Zone, numbered
 from butfor.core.tracks import Tracks
 
 if TYPE_CHECKING:
@@ -44,10 +45,14 @@ def set_stage(
     if gravity and picture:
         stage, fixed, zones = _upright_stage(tracks, courses, picture.solids, zones, frame)
     else:
+        patches = picture.patches if picture else None
+        if patches is not None:
+            tracks, courses, patches, pockets = _without_holes(tracks, courses, patches, zones)
+            zones = zones + pockets
         stage, fixed = _stage(
             tracks,
             courses,
-            picture and picture.patches,
+            patches,
             [zone.flattened() for zone in zones],
             frame,
         )
@@ -73,6 +78,38 @@ def set_stage(
         fixed,
         zones,
         gravity,
+    )
+
+
+def _without_holes(
+    tracks: Tracks, courses: list[Course], patches: list[Patch], zones: list[Zone]
+) -> tuple[Tracks, list[Course], list[Patch], list[Zone]]:
+    """A hole has passed for a patch, or for a disc at rest. One that the user has boxed is
+    theirs."""
+    discs = [
+        Zone("", *thing.shape.moved(complex(course.points[0])).bounds)
+        if never_moves(thing, course)
+        else None
+        for thing, course in zip(tracks.things, courses, strict=True)
+    ]
+    found = holes(tracks, courses, [*filter(None, discs), *(patch.box for patch in patches)])
+    kept = [body for body, box in enumerate(discs) if box not in found]
+    own = [
+        box
+        for box in found
+        if not any(
+            zone.holds(np.array(box.middle)) and zone.name.casefold() == "pocket" for zone in zones
+        )
+    ]
+    pockets = [
+        replace(box, name=name, swallows=True)
+        for box, name in zip(own, numbered(["pocket"] * len(own)), strict=True)
+    ]
+    return (
+        tracks.select(slice(None), kept),
+        [courses[b] for b in kept],
+        [p for p in patches if p.box not in found],
+        pockets,
     )
 
 

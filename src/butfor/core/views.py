@@ -30,7 +30,7 @@ class View:
         across, down = (
             self.shown(points + step) - self.shown(points - step) for step in (0.5, 0.5j)
         )
-        return np.asarray(np.abs(across - 1j * down) + np.abs(across + 1j * down)) / 2
+        return np.asarray((np.abs(across - 1j * down) + np.abs(across + 1j * down)) / 2)
 
     def scaled(self, plane: float, picture: float) -> View:
         """With the plane's numbers, and the picture's, multiplied."""

@@ -16,7 +16,8 @@ import loky
 
 from butfor.core.errors import InputError
 
-Shard, Result = TypeVar("Shard"), TypeVar("Result")
+Shard = TypeVar("Shard")
+Result = TypeVar("Result")
 MOST_WORKERS = 1024
 # A worker has one core, so libraries' own threads would only get in each other's way.
 ONE_THREAD = dict.fromkeys(

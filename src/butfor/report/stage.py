@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -71,7 +71,7 @@ class Stage:
             every = episode.record.times[episode.record.times <= episode.end]
         most = min(MOST_MOMENTS, max(2, round((every[-1] - every[0]) * rate * 1.1)))
         self.times = every[:: -(-len(every) // most)]
-        zooms = (
+        zooms: Iterable[float] = (
             np.nanmedian(self.view.zoom(np.nan_to_num(episode.record.centres[::20])), 0)
             if episode
             else []
@@ -140,7 +140,8 @@ class Stage:
     def frames(self) -> Iterator[Image]:
         """The video at ``times``. On the way, each object is cut out where it stands most alone."""
         assert self.video
-        poses, best = np.zeros((len(self.times), 0, 3)), []
+        poses: Floats = np.zeros((len(self.times), 0, 3))
+        best = []
         if self.episode:
             poses = self.poses(self.episode.record, self.times)
             best = [
@@ -152,7 +153,7 @@ class Stage:
                     self.episode.camera(float(self.times[at])).scaled(self.scale, self.scale).matrix
                 )
                 frame = cv2.warpPerspective(
-                    frame, shake, self.size, None, _BACKWARD, cv2.BORDER_REPLICATE
+                    frame, np.asarray(shake), self.size, None, _BACKWARD, cv2.BORDER_REPLICATE
                 )
             for body in (body for body, moment in enumerate(best) if moment == at):
                 sprite, (x, y, angle) = self.sprites[body], poses[at, body].tolist()
@@ -187,8 +188,7 @@ def placing(sprite: Image, x: float, y: float, angle: float) -> Floats:
     """(2, 3), from a sprite's pixels to a panel's."""
     half = len(sprite) // 2
     turn = cv2.getRotationMatrix2D((half - 0.5, half - 0.5), -np.degrees(angle), 1)
-    turn[:, 2] += x - half, y - half
-    return np.asarray(turn, float)
+    return np.asarray(turn + np.array([[0, 0, x - half], [0, 0, y - half]]), float)
 
 
 def _even(length: float) -> int:

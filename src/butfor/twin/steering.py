@@ -84,7 +84,7 @@ def steer(
     def noise() -> Floats:
         """(bodies, 3, copies)"""
         drawn = random.standard_normal((bodies, 3, count))
-        return drawn - drawn.mean(axis=2, keepdims=True)
+        return np.asarray(drawn - drawn.mean(axis=2, keepdims=True))
 
     means, spread = np.full((steps, bodies, 6 + sides), np.nan), np.zeros((steps, bodies, 6))
     foreseen = np.full((len(sightings.steps[:frames]), bodies, 6), np.nan)

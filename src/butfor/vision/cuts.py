@@ -10,8 +10,8 @@ import numpy as np
 
 from butfor.core.arrays import Image
 
-DIFFERENT = 26  # levels
-MOST = 0.35  # the share of a picture that must differ,
+DIFFERENT = 22  # levels
+MOST = 0.25  # the share of a picture that must differ,
 SUDDEN = 3.0  # and by this many times what usually does
 FLASH = 4  # frames after which the same picture is no new shot
 
@@ -49,5 +49,11 @@ class Cuts:
 
 
 def _change(one: Image, other: Image) -> float:
-    same = cv2.inRange(cv2.absdiff(one, other), (0,) * 3, (DIFFERENT,) * 3)
+    """The share of one picture that is like nothing near the same place in the other, which a
+    shaking camera may have moved."""
+    near = np.ones((3, 3), np.uint8)
+    beyond = cv2.max(
+        cv2.subtract(one, cv2.dilate(other, near)), cv2.subtract(cv2.erode(other, near), one)
+    )
+    same = cv2.inRange(beyond, (0,) * 3, (DIFFERENT,) * 3)
     return 1 - cv2.countNonZero(same) / math.prod(same.shape)

@@ -22,6 +22,7 @@ ACROSS = np.linspace(-2.4, 2.4, 7, dtype=np.float32)  # pixels, outward
 RAMP = 1.5  # pixels over which an edge goes from one colour to the other
 FAINT = 12.0  # levels; an edge this weak says little
 SHARED = 0.1  # the weight of an edge that lies against a neighbour, which may be drawn over it
+THIRD = 0.06  # of the contrast, squared, by which another colour lies off the two expected
 SETTLED = 0.03  # pixels
 MOST_ROUNDS = 9
 FITS = 0.4  # pixels by which a true outline's points usually miss
@@ -68,7 +69,7 @@ def follow(
             turn = np.where(step == 0, 0, angles[now - 1] - angles[before])
             cast.centres, cast.angles = centres[now - 1] + step, angles[now - 1] + turn
         miss, doubt[now] = cast.settle(frame, np.abs(step) > 0.2)
-        for body in np.flatnonzero(born & (miss > FITS)):
+        for body in np.flatnonzero(born & (miss > FITS)).tolist():
             near = np.linalg.norm(rims.colours - cast.rgb[body], axis=1) < SAME_COLOUR
             latest = centres[max(now - 2, 0) : now, body]
             miss[body], doubt[now, body] = cast.search(
@@ -91,7 +92,7 @@ def follow(
                 ~np.isnan(centres[:, body]) * 1.0,
             ),
         )
-        for body in np.flatnonzero(born)
+        for body in np.flatnonzero(born).tolist()
     ]
 
 
@@ -99,7 +100,7 @@ def _outline(shape: Shape) -> tuple[Points, Points]:
     """Points spread along an outline, clear of its corners, and the outward normals there."""
     if shape.is_disc:
         normals = np.exp(2j * np.pi * np.arange(POINTS) / POINTS)
-        return shape.radius * normals, normals
+        return np.asarray(shape.radius * normals), normals
     corners = np.array(shape.corners)
     side, along = np.divmod((np.arange(POINTS) + 0.5) * len(corners) / POINTS, 1)
     starts, sides = corners[side.astype(int)], (np.roll(corners, -1) - corners)[side.astype(int)]
@@ -269,8 +270,8 @@ class _Cast:
         local = (places - self.centres[bodies, None].astype(np.complex64)) * back
         cornered = (local[:, None] * self._facing[bodies, :, None]).real
         cornered = (cornered - self._offsets[bodies, :, None]).max(axis=1)
-        return np.where(
-            self._round[bodies, None], np.abs(local) - self._offsets[bodies, :1], cornered
+        return np.asarray(
+            np.where(self._round[bodies, None], np.abs(local) - self._offsets[bodies, :1], cornered)
         )
 
     def _step(self, frame: Image, bodies: Ints, centres: Points, angles: Floats) -> _Fit:
@@ -303,6 +304,13 @@ class _Cast:
         strays = excess.clip(-1.2, 1.2).sum(axis=2) * (ACROSS[1] - ACROSS[0])
         edge = strength[..., len(ACROSS) // 2]
         weights *= edge / (edge + 9 * FAINT**2)
+        if np.isnan(self.centres).any():  # a third colour is a neighbour that is not yet known
+            left_over = ((seen - under) ** 2).sum(axis=2).reshape(strength.shape) - shown**2 / (
+                strength + 1
+            )
+            weights *= np.where(
+                (left_over > THIRD * (strength + FAINT**2))[..., -2:].all(axis=2), SHARED, 1
+            )
         miss = (weights * np.abs(strays)).sum(axis=1) / (weights.sum(axis=1) + 1e-6)
         weights /= 1 + (strays / (0.25 + 1.5 * miss[:, None])) ** 2
         levers = (arms.conj() * normals).imag / self._reach[bodies, None]

@@ -202,19 +202,13 @@ def _is_fragment(one: Sighted, objects: list[Sighted], size: tuple[int, ...]) ->
     room = min(path[0].real, path[0].imag, size[1] - path[0].real, size[0] - path[0].imag)
     late = seen.argmax() > FEWEST_SIGHTINGS and room > 2 * one.shape.reach
     small = one.shape.girth < 0.7 * least and seen.mean() < STAYS
-    return bool(
-        (
-            late
-            and any(
-                np.nanmedian(np.abs(o.poses.centres - one.poses.centres)) < o.shape.reach
-                for o in objects
-                if usable(o.poses).sum() > seen.sum()
-            )
-        )
-        or one.shape.girth < 1.2 * SMALLEST
-        or small
-        or (late and np.abs(path - path[0]).max() < 3 * one.shape.reach)
+    within = (
+        (np.abs(other.poses.centres - one.poses.centres) < other.shape.reach).sum() > seen.sum() / 2
+        for other in objects
+        if usable(other.poses).sum() > seen.sum()
     )
+    stays = np.abs(path - path[0]).max() < 3 * one.shape.reach
+    return bool(one.shape.girth < 1.2 * SMALLEST or small or (late and (stays or any(within))))
 
 
 def rigid_objects(seen: Sightings) -> list[Sighted]:
@@ -223,7 +217,7 @@ def rigid_objects(seen: Sightings) -> list[Sighted]:
     framed = np.flatnonzero(seen.rims.attached > 0)
     arcs = seen.rims.take(framed)
     hands = framed[fit_circles(arcs.points).support < 0.8 * (~np.isnan(arcs.lengths)).mean(axis=1)]
-    rows = np.delete(np.arange(len(seen.frames)), hands)
+    rows: Ints = np.delete(np.arange(len(seen.frames)), hands)
     seen, frames = (
         seen._replace(frames=seen.frames[rows], rims=seen.rims.take(rows)),
         len(seen.times),

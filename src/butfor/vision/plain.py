@@ -20,7 +20,7 @@ FRINGE = 2  # pixels around an object that are partly its colour
 
 def cores(image: Image) -> Image:
     """A mask of the pixels that lie within one colour, clear of any edge."""
-    return cv2.inRange(edge_strength(image), 0, SEAM)  # type: ignore[call-overload,no-any-return]
+    return cv2.threshold(edge_strength(image), SEAM, 255, cv2.THRESH_BINARY_INV)[1]
 
 
 def clear_plain(
@@ -55,8 +55,8 @@ def clear_plain(
         found.append((window, own, colour, bool((gone & bare).mean(axis=1).max() > BARED)))
     hidden, palette = np.zeros(labels.shape, bool), list(colours)
     for window, own, colour, moved in found:
-        walled = any(np.abs(colour - wall).max() < SHADE for wall in walls)
-        if moved or (not walled and (_stands(background[window], own, floor) or _is_round(own))):
+        wall_like = any(np.abs(colour - wall).max() < SHADE for wall in walls)
+        if moved or (not wall_like and (_stands(background[window], own, floor) or _is_round(own))):
             hidden[window] |= _grown(
                 own | (_grown(own, 6) & _like_any(background[window], [colour])), FRINGE + 1
             )
@@ -88,7 +88,7 @@ def _grown(mask: Flags, by: int) -> Flags:
 
 
 def _like_any(image: Image, colours: Image | list[Image], within: float = SHADE) -> Flags:
-    like = np.zeros(image.shape[:2], np.uint8)
+    like: Image = np.zeros(image.shape[:2], np.uint8)
     for colour in np.asarray(colours, float):
         like |= cv2.inRange(image, colour - within, colour + within)
     return like > 0
@@ -109,13 +109,11 @@ def _is_cornered(own: Flags) -> bool:
 
 
 def _stands(picture: Image, own: Flags, floor: Image) -> bool:
-    """Whether a patch has something right under it and open floor above: it may be a thing on a
-    shelf, where a marking would lie anywhere."""
-    rows = np.flatnonzero(own.any(axis=1))
-    bold = np.abs(picture - floor).max(axis=2) > BOLD
-    under = bold[rows[-1] + FRINGE : rows[-1] + FRINGE + 3][:, own[rows[-1]]]
-    over = bold[: max(rows[0] - FRINGE - 2, 0)][:, own[rows[0]]]
-    return bool(under.size and under.all(axis=0).any() and over.size and over.mean() < 0.5)
+    """Whether a patch has something right under it: it may be a thing on a shelf, where a marking
+    would lie anywhere."""
+    lowest = np.flatnonzero(own.any(axis=1))[-1]
+    under = np.abs(picture[lowest + FRINGE : lowest + FRINGE + 3, own[lowest]] - floor).max(axis=2)
+    return bool(under.size and (under > BOLD).all(axis=0).any())
 
 
 def _uncover(

@@ -99,7 +99,7 @@ class RimFinder:
         smallest, bridge = self.sensitivity.smallest, self.bridge
         if self.sensitivity.plain:
             change = cv2.bitwise_and(change, cores(thinned(frame, self.stride)))
-            smallest, bridge = smallest - 1.5 * self.stride, bridge[:1, :1] | 1
+            smallest, bridge = smallest - 1.5 * self.stride, np.ones((1, 1), np.uint8)
         seeds, blobs = find_seeds(change, self.stride, smallest, bridge)
         if self.sensitivity.plain:  # a core stops a pixel short of its edge
             seeds = [

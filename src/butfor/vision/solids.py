@@ -36,8 +36,10 @@ def find_solids(backdrop: Backdrop, scale: float = 1.0) -> list[Patch]:
     faces: list[Points] = []
     for contour in cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
         # Reversed, it goes by rising angle. It runs through the middles of the outermost pixels.
-        rim = (as_points(contour[::-1, 0]) + 0.5 + 0.5j) / zoom
-        rim += -0.5j / zoom * np.exp(1j * np.angle(np.roll(rim, -2) - np.roll(rim, 2)))
+        rim: Points = np.asarray((as_points(contour[::-1, 0]) + 0.5 + 0.5j) / zoom)
+        rim = np.asarray(
+            rim - 0.5j / zoom * np.exp(1j * np.angle(np.roll(rim, -2) - np.roll(rim, 2)))
+        )
         if len(rim) < zoom * max(2 * SHORTEST, 2 * backdrop.radius):
             continue
         circle = fit_circles(rim[np.arange(RAYS) * len(rim) // RAYS][None])
@@ -81,7 +83,7 @@ def _bold(backdrop: Backdrop, zoom: int) -> Image:
     away[(marked == 0) & (cv2.morphologyEx(away, cv2.MORPH_TOPHAT, wide) < BOLD)] = 0
     half = np.maximum(cv2.dilate(away, wide) // 2, BOLD * 3 // 4)
     over = cv2.resize(away.astype("f4") - half, None, fx=zoom, fy=zoom)
-    return (over > 0).view(np.uint8)
+    return np.asarray(over > 0, np.uint8)
 
 
 def _corners(chain: Points, closed: bool = False) -> list[int]:
@@ -110,7 +112,7 @@ def _filled(points: Points, mask: Image, zoom: int) -> float:
     """The share of the points' hull that is in the mask."""
     hull = cv2.convexHull((as_xy(points) * zoom - 0.5).round().astype(np.int32))
     x, y, across, down = cv2.boundingRect(hull)
-    inside = np.zeros((down + 2, across + 2), np.uint8)
+    inside: Image = np.zeros((down + 2, across + 2), np.uint8)
     cv2.fillConvexPoly(inside, hull - [x - 1, y - 1], 1)
     inside = cv2.erode(inside, np.ones((3, 3), np.uint8))[1:-1, 1:-1]
     under = sample(

@@ -8,12 +8,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from butfor.core.arrays import Flags, Floats, Image, Points, as_points, as_xy
+from butfor.core.arrays import Floats, Image, Points, as_points
 from butfor.vision.blobs import changed, thinned
 from butfor.vision.floor import shade_and_tint
-from butfor.vision.outlines import fit_circles
 from butfor.vision.rims import DIRECTIONS, NO_RIMS, RAYS, Rims, joined_rims, sample
-from butfor.vision.surface import Surface, like_cloth
+from butfor.vision.surface import Surface
 
 TOLERANCE = 22  # levels
 TINTED, BRIGHTER, DARKER = 21.0, 0.24, 0.62  # levels, and shares of the cloth's brightness
@@ -25,7 +24,6 @@ FREE = 0.15  # the share of it that may run on into something that is no ball
 AFRESH = 12  # frames between searches of the whole table
 RESTED = 4  # frames
 UNCHANGED = 10.0  # levels by which a ball that has not moved may differ from how it looked
-SMALLEST = 3.0  # pixels of radius
 _RING = np.concatenate([0.35 * DIRECTIONS[::10], 0.72 * DIRECTIONS[1::4], DIRECTIONS[3::4]])
 _STEPS = np.linspace(0.4, 1.6, 25, dtype=np.float32)
 
@@ -53,119 +51,7 @@ class Cloth(NamedTuple):
     """Of a ball, in the plane."""
 
 
-def bare_cloth(background: Image, frames: list[Image], surface: Surface) -> Cloth | None:
-    """None if nothing round lies on the surface."""
-    inside = _inside(surface, background.shape, 0)
-    smooth = _smoothed(background, inside)
-    image = np.where(inside[..., None] > 0, smooth, background)
-    radius = _ball_radius([frames[0], frames[len(frames) // 2], frames[-1]], image, inside, surface)
-    if not radius:
-        return None
-    # What is neither cloth nor a ball, and never shows cloth, is part of the table: a pocket.
-    rows, columns = np.nonzero(changed(background, image, TOLERANCE))
-    stays = np.ones(len(rows), bool)
-    for frame in frames:
-        pixels, cloth = frame[rows, columns], image[rows, columns]
-        stays &= np.abs(pixels.astype(np.int16) - cloth).max(axis=1) > TOLERANCE / 2
-    fixture = np.zeros(inside.shape, np.uint8)
-    fixture[rows[stays], columns[stays]] = 1
-    finder = SphereFinder(Cloth(surface, image, radius))
-    resting = finder.rims(background, finder.change(background))
-    resting = resting.take(np.flatnonzero(~_table_parts(resting, Cloth(surface, image, radius))))
-    for seed, depth in zip(resting.seeds.tolist(), resting.depths.tolist(), strict=True):
-        cv2.circle(
-            fixture, (round(seed.real), round(seed.imag)), round(1.25 * depth + 1), 0, cv2.FILLED
-        )
-    image[fixture > 0] = background[fixture > 0]
-    return Cloth(surface, image, radius)
-
-
-def _table_parts(found: Rims, cloth: Cloth) -> Flags:
-    """Which roundish things are rather a pocket, its lining or a cushion's shadow: those that lie
-    where such things do, have no colour of their own, and are not round all round."""
-    size, pockets, at = (
-        cloth.surface.size,
-        cloth.surface.pockets,
-        cloth.surface.view.flat(found.seeds),
-    )
-    sites = pockets.real * size.real + 1j * pockets.imag * size.imag
-    room = np.min([at.real, at.imag, (size - at).real, (size - at).imag], axis=0) / cloth.radius
-    away = np.abs(at[:, None] - sites).min(axis=1, initial=np.inf) / cloth.radius
-    usual = sample(cloth.image, cloth.surface.corners.mean(keepdims=True)[None])[0, 0]
-    own = np.cross(usual, [1.0, 1.0, 1.0]) + 1e-6  # neither the cloth's colour nor grey
-    drab = np.abs(found.colours @ own) < TINTED / 2 * np.linalg.norm(own)
-    drab &= found.colours @ (usual - usual.mean()) > 0
-    whole = ((~np.isnan(found.lengths)).mean(axis=1) > 0.75) & (found.attached <= FREE / 2)
-    drab &= (room < 2.2) | (away < 4) | ((room < 4) & (found.attached > FREE / 3))
-    return np.asarray(~whole & ((room < 1.3) | (away < 2.8) | drab))
-
-
-def _inside(surface: Surface, shape: tuple[int, ...], margin: float) -> Image:
-    size = surface.size
-    plane = np.array([0, size.real, size, 1j * size.imag]) + margin * np.array(
-        [-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j]
-    )
-    outline = (as_xy(surface.view.shown(plane)) - 0.5).round().astype(np.int32)
-    return cv2.fillConvexPoly(np.zeros(shape[:2], np.uint8), outline, 255)
-
-
-def _smoothed(background: Image, inside: Image) -> Image:
-    """The cloth's colour at every place, whatever lies there."""
-    shrink = max(2, background.shape[1] // 256)
-    small, within = (
-        np.ascontiguousarray(each[shrink // 2 :: shrink, shrink // 2 :: shrink])
-        for each in (background, inside)
-    )
-    smooth = np.broadcast_to(np.median(small[within > 0], axis=0), small.shape).astype("f4")
-    for width, strict in ((41, False), (15, True), (7, True)):
-        known = (within > 0) & (
-            foreign(small, smooth) == 0 if strict else like_cloth(small, smooth)
-        )
-        known &= shade_and_tint(small, smooth)[0] > (0.8 if strict else 0.6)
-        weights = known[..., None].astype("f4") + np.float32(1e-3)
-        total = cv2.blur(np.where(known[..., None], small, smooth) * weights, (width, width))
-        smooth = total / cv2.blur(weights, (width, width))[..., None]
-    return cv2.resize(smooth.round().astype(np.uint8), background.shape[1::-1])
-
-
-def _ball_radius(frames: list[Image], cloth: Image, inside: Image, surface: Surface) -> float:
-    """The commonest size, in the plane, of the round things on the cloth."""
-    view, pocketed, sizes, weights = surface.view, len(surface.pockets) > 0, [], []
-    for frame in frames:
-        mask = _foreign_mask(frame, cloth, changed(frame, cloth, TOLERANCE) & inside)
-        for contour in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-            (x, y), reach = cv2.minEnclosingCircle(contour)
-            area = cv2.contourArea(cv2.convexHull(contour))
-            if reach < SMALLEST or area < 0.55 * np.pi * reach**2 or reach > min(mask.shape) / 10:
-                continue
-            centres, radii = np.array([complex(x, y)]), np.sqrt([area / np.pi]) + 0.5
-            at = view.flat(centres)[0]
-            if (
-                pocketed
-                and min(at.real, at.imag, (surface.size - at).real, (surface.size - at).imag)
-                < 2 * reach
-            ):
-                continue
-            for _ in range(2):
-                lengths = _edges(frame, cloth, centres, radii)
-                centres, radii, support = fit_circles(centres[:, None] + lengths * DIRECTIONS)
-                if support[0] < 0.5:
-                    break
-            else:
-                sizes.append(float(radii[0] / view.zoom(at)))
-                weights.append(float(support[0] ** 2 * radii[0]))
-    if not sizes:
-        return 0.0
-    alike = np.abs(np.log(np.divide.outer(sizes, sizes))) < 0.15
-    usual = alike[(alike @ weights).argmax()]
-    return (
-        float(np.median(np.array(sizes)[usual]))
-        if pocketed or usual @ np.array(weights) > 0.8 * sum(weights)
-        else 0.0
-    )
-
-
-def _foreign_mask(frame: Image, cloth: Image, mask: Image) -> Image:
+def without_shadows(frame: Image, cloth: Image, mask: Image) -> Image:
     """``mask`` without shadows."""
     where = np.flatnonzero(mask > 0)
     pixels, under = (image.reshape(-1, 3).take(where, axis=0) for image in (frame, cloth))
@@ -173,7 +59,7 @@ def _foreign_mask(frame: Image, cloth: Image, mask: Image) -> Image:
     return mask
 
 
-def _edges(frame: Image, cloth: Image, centres: Points, radii: Floats) -> Floats:
+def edges_of(frame: Image, cloth: Image, centres: Points, radii: Floats) -> Floats:
     """(balls, RAYS) along each ray the sharpest edge near the radius, NaN if faint. One at which a
     colour ends beats that of a shadow."""
     lengths = radii[:, None].astype("f4") * _STEPS
@@ -205,8 +91,8 @@ class SphereFinder:
 
     def __init__(self, cloth: Cloth) -> None:
         self._cloth, self._view = cloth, cloth.surface.view
-        self._inside = _inside(cloth.surface, cloth.image.shape, cloth.radius)
-        self._centred = _inside(cloth.surface, cloth.image.shape, -0.3 * cloth.radius)
+        self._inside = cloth.surface.mask(cloth.image.shape, cloth.radius)
+        self._centred = cloth.surface.mask(cloth.image.shape, -0.3 * cloth.radius)
         self._tolerance = cv2.merge(
             [np.where(self._inside, np.uint8(TOLERANCE), np.uint8(255))] * 3
         )
@@ -245,7 +131,7 @@ class SphereFinder:
         )
         kept = self._known.take(still)
         _erase(change, kept)
-        _foreign_mask(frame, self._cloth.image, change)
+        without_shadows(frame, self._cloth.image, change)
         # What was no ball, and has not stirred, is none now.
         thin, lost = (
             thinned(frame, self._step),
@@ -268,7 +154,7 @@ class SphereFinder:
 
     def _find(self, frame: Image, mask: Image, stirred: Image, lost: Points, kept: Rims) -> Rims:
         width = -(-(int(self._least) | 1) // self._step) | 1
-        solid = cv2.inRange(cv2.blur(thinned(mask, self._step), (width, width)), 121, 255)  # type: ignore[call-overload]
+        solid = cv2.inRange(cv2.blur(thinned(mask, self._step), (width, width)), 121, 255)
         found = cv2.findNonZero(solid & self._centred & stirred)
         cells = np.zeros((0, 2)) if found is None else found.reshape(-1, 2)[:30_000]
         places = np.concatenate([lost, as_points(cells) * self._step]).astype(np.complex64)
@@ -297,7 +183,7 @@ class SphereFinder:
         expected = radii
         for reach in (0.3, 0.15, 0.1):
             if reach > 0.1:
-                lengths = _edges(frame, self._cloth.image, centres, radii)
+                lengths = edges_of(frame, self._cloth.image, centres, radii)
             strays = np.nan_to_num(lengths / radii[:, None] - 1, nan=9)
             weights = 1 / (1 + (strays / reach) ** 2) ** 2
             pull = (weights * strays * DIRECTIONS).sum(axis=1)

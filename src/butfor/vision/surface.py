@@ -46,6 +46,14 @@ class Surface(NamedTuple):
     def view(self) -> View:
         return _view(self.corners, self.size)
 
+    def mask(self, shape: tuple[int, ...], margin: float = 0.0) -> Image:
+        """Its pixels, and those within ``margin`` of it in the plane."""
+        plane = as_points(as_xy(UNIT_SQUARE) * as_xy(self.size)) + margin * (
+            2 * UNIT_SQUARE - 1 - 1j
+        )
+        outline = (as_xy(self.view.shown(plane)) - 0.5).round().astype(np.int32)
+        return cv2.fillConvexPoly(np.zeros(shape[:2], np.uint8), outline, 255)
+
     @property
     def is_slanted(self) -> bool:
         sides = np.roll(self.corners, -1) - self.corners
@@ -54,7 +62,9 @@ class Surface(NamedTuple):
 
 def _view(corners: Points, size: complex) -> View:
     plane = as_xy(UNIT_SQUARE) * [size.real, size.imag]
-    return View(cv2.getPerspectiveTransform(plane.astype("f4"), as_xy(corners).astype("f4")))
+    return View(
+        cv2.getPerspectiveTransform(plane.astype("f4"), as_xy(corners).astype("f4")).astype(float)
+    )
 
 
 def like_cloth(image: Image, cloth: Image) -> Flags:
@@ -81,7 +91,7 @@ def find_surface(image: Image, given: Points | None = None) -> Surface | None:
 def _find_corners(image: Image) -> Points | None:
     height, width = image.shape[:2]
     soft = cv2.blur(image, (3, 3))
-    count, labels, stats, middles = cv2.connectedComponentsWithStats(
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(
         (edge_strength(soft) < SMOOTH).view(np.uint8), connectivity=4
     )
     x, y, across, down, areas = stats[1:].T
@@ -90,15 +100,15 @@ def _find_corners(image: Image) -> Points | None:
     if count < 2 or worth.max() < LEAST_SHARE / 3 * width * height:
         return None
     seed = labels == 1 + worth.argmax()
-    cloth = like_cloth(soft, np.median(soft[seed][::7], axis=0)).view(np.uint8)
+    cloth: Image = like_cloth(soft, np.median(soft[seed][::7], axis=0)).view(np.uint8)
     # Over the shadow of a cushion, but not along a thread to something else of its colour.
     cloth = cv2.morphologyEx(cloth, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
     _, pieces = cv2.connectedComponents(
         cv2.morphologyEx(cloth, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)), connectivity=4
     )
     own = pieces == np.bincount(pieces[seed]).argmax()
-    hull = as_points(cv2.convexHull(cv2.findNonZero(own.view(np.uint8)))[:, 0]) + 0.5 + 0.5j
-    corners = _four_sides(hull)
+    hull = as_points(cv2.convexHull(cv2.findNonZero(own.view(np.uint8)))[:, 0])
+    corners = _four_sides(hull + 0.5 + 0.5j)
     if corners is None or not FILLED < own.sum() / abs(signed_area(tuple(corners))) < 1.1:
         return None
     middles = (corners + np.roll(corners, 1)) / 2

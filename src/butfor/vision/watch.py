@@ -19,11 +19,12 @@ from butfor.core.views import View
 from butfor.files.video import Video
 from butfor.vision.background import Backdrop, clear_backdrop
 from butfor.vision.camera import CAMERA_MOVES, check_calm, is_moving
+from butfor.vision.cloth import lying_on
 from butfor.vision.cuts import Cuts
 from butfor.vision.footage import Footage
 from butfor.vision.patches import find_patches
 from butfor.vision.solids import find_solids
-from butfor.vision.spheres import bare_cloth
+from butfor.vision.spheres import Cloth
 from butfor.vision.steadying import Steadier
 from butfor.vision.surface import Surface, find_surface
 from butfor.vision.survey import Survey, survey, surveyed
@@ -31,7 +32,7 @@ from butfor.vision.tracking import track, track_balls
 
 WORKING_PIXELS = 1280 * 800  # larger frames are shrunk to this
 FEWEST_FRAMES = 4  # of a shot
-RIM = 0.04  # of a flattened surface: how much is kept around it, where its walls may be
+RIM = 0.025  # of a flattened surface: how much is kept around it, where its walls may be
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +56,14 @@ class Picture:
     @cached_property
     def solids(self) -> list[Patch]:
         return find_solids(self.backdrop, self.scale) if self.backdrop else []
+
+    def room(self, pixel: complex, time: float) -> float:
+        """How far a pixel of the first frame is within the frame at ``time``."""
+        at, size = (
+            complex(self.camera(time).shown(pixel)),
+            complex(*self.image.shape[1::-1]) * self.scale,
+        )
+        return min(at.real, at.imag, (size - at).real, (size - at).imag)
 
     def camera(self, time: float) -> View:
         """From the first frame's pixels to those of the frame nearest to ``time``."""
@@ -110,11 +119,12 @@ def _watch_shot(footage: Footage, seen: Survey, corners: Points | None) -> Watch
     scale = footage.video.size[0] / whole.shape[1]
     surface = find_surface(whole, None if corners is None else corners / scale)
     if surface and (len(surface.pockets) or surface.is_slanted or corners is not None):
-        if cloth := bare_cloth(whole, seen.frames, surface):
+        cloth = lying_on(surface, whole, seen.frames)
+        if isinstance(cloth, Cloth):
             return track_balls(footage, cloth, seen, scale), Picture(
                 cloth.image, scale, None, surface.pockets, motions
             )
-        footage = _flattened(footage, surface)
+        footage = _flattened(footage, cloth)
         seen = surveyed(
             [(t, footage.flat(f)) for t, f in zip(seen.times, seen.frames, strict=True)]
         )

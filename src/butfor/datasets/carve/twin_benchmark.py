@@ -29,7 +29,7 @@ def twin_scores(
         raise InputError(f"{carve.folder}: was built without videos, which the twin needs")
     table = carve.table("scenes")
     scenes = dict(zip(table["video_id"].to_pylist(), table["scene"].to_pylist(), strict=True))
-    tasks = [(case, scenes[case.id]) for case in cases]
+    tasks = [(case, str(scenes[case.id])) for case in cases]
     with closing(run_locally(_judged, tasks, workers_for(workers, len(tasks)))) as results:
         done = {
             case.id: judged
