@@ -42,6 +42,11 @@ def test_report_examples():
     assert all(Path(name).stat().st_size for name in ("why.html", "events.html", "replay.gif"))
 
 
+def test_filming_examples(capsys):
+    run_commands("docs/filming.md")
+    assert re.search(r"m/s\n.*The blue ball caused it", capsys.readouterr().out, re.DOTALL)
+
+
 def test_scene_example(capsys):
     Path("scene.json").write_text(blocks("docs/scenes.md", "json")[0])
     run_commands("docs/scenes.md")

@@ -115,7 +115,10 @@ def find_touches(stage: Stage) -> tuple[list[Touch], list[tuple[int, Kink]]]:
     by_pair: dict[tuple[int, int], list[Touch]] = {}
     lone = []
     for body, course in enumerate(stage.courses):
-        matches = [(kink, _partners(stage, body, kink)) for kink in course.kinks]
+        matches = [
+            (kink, _partners(stage, body, kink) or _passers(stage, body, kink))
+            for kink in course.kinks
+        ]
         turns = [kink for kink, partners in matches if partners]
         for kink, partners in matches:
             if (not partners and _notable(stage, body, kink, turns)) or (
@@ -285,6 +288,37 @@ def _partners(stage: Stage, body: int, kink: Kink) -> list[tuple[int, float]]:
             spots.append(spot)
         partners.append((other, time))
     return partners
+
+
+def _passers(stage: Stage, body: int, kink: Kink) -> list[tuple[int, float]]:
+    """Where outlines are blurred, a ball that starts from rest was hit by the one that came
+    nearest,
+    and one that turns back near a cushion hit that."""
+    course, girth, slack = stage.courses[body], stage.things[body].shape.girth, 2 * stage.frame
+    before, after = np.diff(
+        course.at(np.add([[-3 * slack, 0], [0, 3 * slack]], [[kink.start], [kink.end]]))
+    )[:, 0]
+    if (
+        not stage.blur
+        or abs(after - before) < girth
+        or kink.end - kink.start > longest_gap(stage.frame)
+    ):
+        return []
+    times, found = np.linspace(kink.start - slack, kink.end + slack, 41), []
+    for other in stage.neighbours(body, kink.time, 8 * girth):
+        resting = abs(before) < girth / 2
+        gaps = stage.gaps(body, other, times, (course.at(kink.start) - course.at(times)) * resting)
+        if other >= 0:
+            fits = (
+                resting and np.abs(np.diff(stage.courses[other].at(times[[0, -1]])))[0] > girth / 2
+            )
+        else:
+            fits = not resting and min(gaps[0], gaps[-1]) > gaps.min()
+        if fits and gaps.min() < 4 * stage.blur * girth:
+            found.append(
+                (gaps.min(), other, float(np.clip(times[gaps.argmin()], kink.start, kink.end)))
+            )
+    return [min(found)[1:]] if found else []
 
 
 def _notable(stage: Stage, body: int, kink: Kink, turns: list[Kink]) -> bool:

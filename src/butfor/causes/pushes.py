@@ -95,12 +95,16 @@ def slip_time(kink: Kink, radius: float) -> float:
 
 
 def is_slip(stage: Stage, body: int, kink: Kink, knocks: list[Kink]) -> bool:
-    """Whether a lone kink is only the ball's spin taking hold, after one of its ``knocks``."""
-    radius = stage.things[body].shape.radius
+    """Whether a lone kink is only part of one of the ball's ``knocks``: a sighting spoiled by the
+    other ball, or its spin taking hold."""
+    radius, slack = stage.things[body].shape.radius, SLACK * stage.frame
     return any(
-        knock.time <= kink.time
-        and kink.start < knock.end + 1.5 * slip_time(knock, radius) + 3 * stage.frame
-        and abs(kink.change) < 0.7 * max(abs(knock.before), abs(knock.after))
-        and kink.miss < 2 * radius
+        (knock.start - slack < kink.end and kink.start < knock.end + slack)
+        or (
+            knock.time <= kink.time
+            and kink.start < knock.end + 1.5 * slip_time(knock, radius) + slack
+            and abs(kink.change) < 0.7 * max(abs(knock.before), abs(knock.after))
+            and kink.miss < 2 * radius
+        )
         for knock in knocks
     )

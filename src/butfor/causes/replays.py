@@ -167,6 +167,7 @@ class ReplayWorld:
             for body, step in run.handovers.items():
                 own = (
                     cast.name(body) == oddity.main
+                    and (self.seen is None or oddity.start < self.seen)
                     and step <= np.searchsorted(record.times, oddity.start) < stop
                 )
                 if (

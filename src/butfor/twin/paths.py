@@ -71,7 +71,7 @@ class Paths:
         self.drift = float(shares[usual]) if distances.any() else None
         """The held-out miss as a share of the distance: the median over the distance covered."""
         if (
-            shares[usual] > WORST_DRIFT
+            shares[usual] > WORST_DRIFT * (1 + seen.rolling)
             and misses[usual] > (HARMLESS_DRIFT + SPUN * seen.rolling) * radii[usual]
         ):
             raise CannotTellError(

@@ -9,14 +9,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from butfor.core.arrays import Flags, Floats, Image, Ints, Points, as_points, as_xy
+from butfor.core.arrays import Flags, Floats, Image, Ints, as_points, as_xy
 from butfor.core.errors import NoObjectsError
 from butfor.core.limits import MAX_OBJECTS
 from butfor.core.shapes import Shape, centroid
-from butfor.core.views import View
 from butfor.vision.camera import NOT_RIGID
 from butfor.vision.following import Candidate, follow
-from butfor.vision.linking import PATIENCE, SAME_COLOUR, link, rejoin, stitch
+from butfor.vision.linking import link, rejoin, stitch
 from butfor.vision.outlines import (
     RAGGED,
     Circles,
@@ -29,7 +28,6 @@ from butfor.vision.outlines import (
 from butfor.vision.plain import BOLD
 from butfor.vision.rims import DIRECTIONS, Rims
 from butfor.vision.sightings import Sightings
-from butfor.vision.spheres import FREE
 from butfor.vision.survey import SMALLEST
 
 FEWEST_SIGHTINGS = 4
@@ -40,8 +38,6 @@ WEAK = 0.25  # of the plainest object's size times contrast; less is an artefact
 CRISP = 0.04  # this true to its shape for a while, or is in view for half the clip
 STAYS = 0.8  # the share of frames in which an object that goes nowhere is seen
 LOOSE = 0.25  # the share of frames in which something that is not rigid may be in view
-WHOLE = 0.6  # the share of its rim from which a ball is plainly one
-STILL, LOOKOUT = 0.12, 300  # radii, and frames
 BATCH = 2048  # sightings fitted at once, which bounds the memory
 
 
@@ -69,91 +65,6 @@ def _trails(seen: Sightings) -> tuple[list[Ints], Circles]:
     if len(trails) > 10 * MAX_OBJECTS:
         raise NoObjectsError(NOT_RIGID)
     return trails, circles
-
-
-def balls_among(seen: Sightings, view: View, radius: float) -> list[Sighted]:
-    """Balls on a cloth, in its plane. A knuckle may be as round, but is seldom free all round."""
-    support, free = (~np.isnan(seen.rims.lengths)).mean(axis=1), seen.rims.attached <= FREE
-    clear, count = (
-        (free & (support > WHOLE)) | ((seen.rims.attached < 2 * FREE) & (support > 1.3 * WHOLE)),
-        len(seen.times),
-    )
-    centres = view.flat(seen.rims.seeds + (0.5 + 0.5j)) - (0.5 + 0.5j)
-    cells = (centres / radius).round()
-    _, cell, often = np.unique(cells, return_inverse=True, return_counts=True)
-    kept = (
-        clear
-        | (free & (often[cell] > STAYS / 2 * count))
-        | (np.isin(cells, cells[clear]) & (support > WHOLE))
-    )
-    for row in np.flatnonzero(free & ~kept):  # a blurred or half-hidden ball was clear just now
-        near = slice(
-            *np.searchsorted(seen.frames, seen.frames[row] + np.array([-PATIENCE, PATIENCE + 1]))
-        )
-        away, apart = (
-            np.abs(centres[near] - centres[row]) / radius,
-            np.abs(seen.frames[near] - seen.frames[row]),
-        )
-        same = kept[near] & (
-            np.linalg.norm(seen.rims.colours[near] - seen.rims.colours[row].astype(float), axis=1)
-            < SAME_COLOUR * 0.7
-        )
-        kept[row] = (same & (away < 5 * apart)).any() and not (
-            same & (apart == 0) & (away < 4)
-        ).any()
-    rows = np.flatnonzero(kept)
-    rims, frames, support, clear, centres = (
-        seen.rims.take(rows),
-        seen.frames[rows],
-        support[rows],
-        clear[rows],
-        centres[rows],
-    )
-    circles = Circles(centres, np.full(len(rows), radius), np.ones(len(rows)))
-    trails = link(seen.times, frames, circles, rims.colours)
-    trails = [t for t in trails if clear[t].any() or len(t) > STAYS * count]
-    found = []
-    for trail in rejoin(trails, frames, circles, rims.colours, 6 * PATIENCE):
-        plain = (support[trail] > 1.2 * WHOLE) & (rims.attached[trail] <= FREE / 3)
-        if np.abs(centres[trail] - centres[trail[0]]).max() > 4 * radius:  # what rolls is a ball
-            plain |= clear[trail] & (
-                (rims.attached[trail] <= FREE / 3) | (support[trail] > 1.4 * WHOLE)
-            )
-        ends = frames[trail[0]] < FEWEST_SIGHTINGS or frames[trail[-1]] >= count - FEWEST_SIGHTINGS
-        if len(trail) > STAYS * count or (
-            plain.mean() > 0.4
-            and plain.sum() > (FEWEST_SIGHTINGS if ends else 0.2 * min(count, 150))
-        ):
-            doubt = (1 + 3 * rims.attached[trail]) / support[trail]
-            poses = Poses(
-                _stilled(centres[trail], radius), np.zeros(len(trail)), doubt, np.ones(len(trail))
-            )
-            found.append(
-                Sighted(
-                    frames[trail], Shape.disc(radius), np.median(rims.colours[trail], axis=0), poses
-                )
-            )
-    return found
-
-
-def _stilled(path: Points, radius: float) -> Points:
-    """A ball that strays a little and comes back to the same spot never moved: a shadow did."""
-    path, start, few = path.copy(), 0, FEWEST_SIGHTINGS
-    if (
-        abs(np.median(path[:few]) - np.median(path[-few:]))
-        < 0.4 * radius
-        > np.quantile(np.abs(path - path[0]), 0.7)
-        and np.abs(path - path[0]).max() < 1.5 * radius
-    ):
-        return np.full_like(path, np.median(path))
-    while start < len(path):
-        away = np.abs(path[start : start + LOOKOUT] - path[start]) / radius
-        near = away[: int(np.append(away > 1, True).argmax())] < STILL
-        last = int(np.flatnonzero(near)[-1])
-        if last > FEWEST_SIGHTINGS:
-            path[start : start + last][~near[:last]] = path[start]
-        start += max(last, 1)
-    return path
 
 
 def plain_objects(sightings: Sightings, frames: Iterable[Image], backdrop: Image) -> list[Sighted]:

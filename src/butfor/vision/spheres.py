@@ -16,6 +16,7 @@ from butfor.vision.surface import Surface
 
 TOLERANCE = 22  # levels
 TINTED, BRIGHTER, DARKER = 21.0, 0.24, 0.62  # levels, and shares of the cloth's brightness
+BOLD = 60  # levels from the cloth, which no shadow has all over
 EDGE = 20.0  # levels across a rim
 ON_RIM = 0.13  # radii
 STRETCH = 1.1
@@ -25,6 +26,7 @@ AFRESH = 12  # frames between searches of the whole table
 RESTED = 4  # frames
 UNCHANGED = 10.0  # levels by which a ball that has not moved may differ from how it looked
 _RING = np.concatenate([0.35 * DIRECTIONS[::10], 0.72 * DIRECTIONS[1::4], DIRECTIONS[3::4]])
+_RINGS = np.outer([0.35, 0.75, 1.35, 1.75], DIRECTIONS).astype("c8")
 _STEPS = np.linspace(0.4, 1.6, 25, dtype=np.float32)
 
 
@@ -193,70 +195,69 @@ class SphereFinder:
             # A lens stretches what is near the picture's edge.
             larger = (weights * np.nan_to_num(lengths - radii[:, None])).sum(axis=1) / (total + 8)
             radii = np.clip(radii + larger, expected / STRETCH, expected * STRETCH)
-        rings = centres[:, None, None] + radii[:, None, None] * np.outer(
-            [0.35, 0.75, 1.35, 1.75], DIRECTIONS
-        )
+        return self._judge(frame, centres, radii, lengths, kept)
+
+    def _judge(
+        self, frame: Image, centres: Points, radii: Floats, lengths: Floats, kept: Rims
+    ) -> Rims:
+        """The best explain the picture first, and what lies within one is no evidence of
+        another."""
+        rings = centres[:, None, None] + radii[:, None, None] * _RINGS  # (balls, 4, RAYS)
         pixels, under = (
-            sample(image, rings.reshape(-1, RAYS)).reshape(-1, 4, RAYS, 3)
+            sample(image, rings.reshape(-1, RAYS)).reshape(*rings.shape, 3)
             for image in (frame, self._cloth.image)
         )
         shade, tint = shade_and_tint(pixels, under)
         middle, inner, near, far = _foreign(shade, tint).swapaxes(0, 1)
-        # What is only darker than the cloth may be a shadow, unless it is round all round.
         coloured = _coloured(shade, tint)[:, :2].mean(axis=1) ** 2
+        contrasts = np.abs(pixels[:, 1] - under[:, 1].astype(np.int16)).max(axis=2).mean(axis=1)
         on = np.abs(lengths - radii[:, None]) < np.maximum(ON_RIM * radii[:, None], 0.8)
-        worth = (on * (0.35 + 0.65 * np.maximum(inner, middle))).mean(axis=1)
-        # The best explain the picture first, and what lies within one is no evidence of another.
-        others, sizes, taken = list(kept.seeds), list(kept.depths), []
-        whole = list((~np.isnan(kept.lengths)).mean(axis=1) > ROUND_ENOUGH)
-        at, colours, looks = (
-            self._view.flat(centres),
-            pixels[:, :2].mean(axis=(1, 2)),
-            list(kept.colours),
+        colours = pixels[:, :2].mean(axis=(1, 2))
+        every = np.concatenate([kept.seeds, centres])
+        sizes, looks = np.concatenate([kept.depths, radii]), np.concatenate([kept.colours, colours])
+        apart = np.abs(rings[:, 1:3, :, None] - every) / sizes  # (balls, 2, RAYS, all), in radii
+        places = self._view.flat(every)
+        same = np.abs(places[len(kept.seeds) :, None] - places) < 1.4 * self._cloth.radius
+        same |= (np.abs(centres[:, None] - every) < 1.3 * sizes) & (
+            np.abs(colours[:, None] - looks).max(axis=2) < 2 * TINTED
         )
-        for ball in np.argsort(-worth):
-            clear = (np.abs(rings[ball, 1, :, None] - np.array(others, complex)) > sizes).all(
-                axis=1
+        believed = np.arange(len(every)) < len(kept.seeds)
+        for ball in np.argsort(-(on * (0.35 + 0.65 * np.maximum(inner, middle))).mean(axis=1)):
+            if (same[ball] & believed).any():
+                continue
+            clear = (apart[ball, 0][:, believed] > 1).all(axis=1)
+            # What is only darker than the cloth may be a shadow, unless it is round all round.
+            shadowy = (coloured[ball] * clear).mean() < 0.25
+            needed = (
+                (1.15 if contrasts[ball] > BOLD and clear.all() else 1.4)
+                if shadowy
+                else 1
+                if clear.all()
+                else 0.8
             )
-            needed = ROUND_ENOUGH * (
-                1.4 if (coloured[ball] * clear).mean() < 0.25 else 1 if clear.all() else 0.8
-            )
-            alone = (
-                np.abs(self._view.flat(np.array([centres[ball], *others])) - at[ball])[1:]
-                > 1.4 * self._cloth.radius
-            )
-            if not clear.all():  # the same ball again
-                alone &= (np.abs(centres[ball] - others) > 1.3 * radii[ball]) | (
-                    np.abs(colours[ball] - looks).max(axis=1) > 2 * TINTED
-                )
-            if (
-                alone.all()
-                and (on[ball] & clear).mean() > needed
-                and (inner[ball] * clear).mean() > 0.3 * min(1, 4 - 4.5 * on[ball].mean())
-            ):
-                on[ball] &= clear
-                others.append(centres[ball])
-                sizes.append(radii[ball])
-                whole.append(on[ball].mean() > 1.3 * ROUND_ENOUGH)
-                looks.append(colours[ball])
-                taken.append(ball)
-        if not taken:
-            return NO_RIMS
-        beside = np.abs(rings[taken, 2, :, None] - np.array(others)) < 1.2 * np.array(sizes) * whole
-        attached = ((np.minimum(near, far)[taken] > 0.7) & ~beside.any(axis=2)).mean(axis=1)
-        contrasts = (
-            np.abs(pixels[taken, 1] - under[taken, 1].astype(np.int16)).max(axis=2).mean(axis=1)
+            filled = (inner[ball] * clear).mean() > 0.3 * min(1, 4 - 4.5 * on[ball].mean())
+            on[ball] &= clear
+            believed[len(kept.seeds) + ball] = filled and on[ball].mean() > needed * ROUND_ENOUGH
+        whole = believed & (
+            np.concatenate([~np.isnan(kept.lengths), on]).mean(axis=1) > 1.2 * ROUND_ENOUGH
         )
-        lengths = np.where(on, lengths, np.nan)[taken]
-        return Rims(
-            centres[taken].astype("c8"),
-            lengths.astype("f4"),
-            radii[taken].astype("f4"),
-            colours[taken].astype("u1"),
-            contrasts.astype("f4"),
-            0 * contrasts,
-            attached.astype("f4"),
+        attached = (
+            (np.minimum(near, far) > 0.7) & ~((apart[:, 1] < 1.2) & whole).any(axis=2)
+        ).mean(axis=1)
+        lengths, radii, contrasts, attached = (
+            each.astype("f4")
+            for each in (np.where(on, lengths, np.nan), radii, contrasts, attached)
         )
+        found = Rims(
+            centres.astype("c8"),
+            lengths,
+            radii,
+            colours.astype("u1"),
+            contrasts,
+            0 * radii,
+            attached,
+        )
+        return found.take(np.flatnonzero(believed[len(kept.seeds) :]))
 
 
 def _erase(mask: Image, balls: Rims) -> None:

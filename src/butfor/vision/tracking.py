@@ -11,9 +11,10 @@ from butfor.core.things import Thing, name_things
 from butfor.core.tracks import Tracks
 from butfor.core.views import SQUARE_ON, View
 from butfor.vision.background import Backdrop
+from butfor.vision.balls import balls_among
 from butfor.vision.footage import Footage
 from butfor.vision.looks import Look, as_rgb, ball_looks, pixels_of
-from butfor.vision.objects import Sighted, balls_among, plain_objects, rigid_objects, usable
+from butfor.vision.objects import Sighted, plain_objects, rigid_objects, usable
 from butfor.vision.rims import RimFinder
 from butfor.vision.sightings import Sightings, sight
 from butfor.vision.spheres import Cloth, SphereFinder
