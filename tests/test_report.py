@@ -259,7 +259,7 @@ def test_tracks_with_no_size_and_why_not(show, tmp_path):
 def test_an_object_is_cut_out_where_it_is_seen(show, demo, tmp_path):
     """The clip opens blank, and the red ball then rests for a second."""
     frames = [frame for _, frame in Video(demo / "demo.mp4").frames()]
-    blank = butfor.Clip(demo / "demo.mp4").backdrop
+    blank = butfor.Clip(demo / "demo.mp4").shots[0].picture.image
     write_video(tmp_path / "a.mp4", [blank, *frames], 30)
     butfor.why(tmp_path / "a.mp4", TARGET, zones=ZONES, report=tmp_path / "a.html")
     page = show(tmp_path / "a.html")

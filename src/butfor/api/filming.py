@@ -71,17 +71,27 @@ def between(tracks: Tracks, start: float, end: float) -> Tracks:
 
 def corrected(seen: Tracks, given: Tracks, metres: float, seconds: float) -> Tracks:
     """A user's tracks in the place of a shot's own, which they were made from."""
-    given = replace(given, times=given.times / seconds, centres=given.centres / metres)
-    slack = float(np.median(np.diff(seen.times))) / 2
-    given = between(given, seen.times[0] - slack, seen.times[-1] + slack)
-    assert seen.size
-    if np.nanmax(np.abs(given.centres)) < 0.05 * min(seen.size) or np.nanmedian(
-        np.abs(given.centres)
-    ) > 2 * max(seen.size):
+    known, frame = {thing.name: thing for thing in seen.things}, np.median(np.diff(seen.times))
+    sizes = [
+        t.shape.reach / metres / known[t.name].shape.reach
+        for t in given.things
+        if t.name in known and t.shape.reach
+    ]
+    if given.in_metres == (metres == 1) or (
+        given.in_metres and sizes and abs(np.median(sizes) - 1) > 0.05
+    ):
         raise InputError(
             "the tracks do not lie in the video; repeat the --scale that they were written with"
         )
-    known = {thing.name: thing for thing in seen.things}
+    if len(given.times) > 1 and np.median(np.diff(given.times)) / seconds < 0.9 * frame:
+        raise InputError(
+            "the tracks' times are not the video's; repeat the --capture-fps that they were "
+            "written with"
+        )
+    given = replace(
+        given, times=given.times / seconds, centres=given.centres / metres, in_metres=False
+    )
+    given = between(given, seen.times[0] - frame / 2, seen.times[-1] + frame / 2)
     things = tuple(
         known.get(thing.name)
         or replace(

@@ -208,7 +208,7 @@ class Clip:
         return Units(
             self._scale.per_unit(tracks.view, complex(*tracks.size or (0, 0)) / 2)
             if self._scale
-            else None,
+            else (1.0 if tracks.in_metres else None),
             self._frame_rate / captured if captured and self._frame_rate else 1.0,
         )
 

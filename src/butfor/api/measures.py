@@ -14,10 +14,11 @@ from butfor.twin.shots import Shot
 
 
 def velocities_of(shot: Shot) -> Points:
-    """(moments, things) in the plane, as the fitted motion has them."""
-    record = shot.episode.record
+    """(moments, things) in the plane, as the lines and parabolas through the tracks have them."""
+    record = (shot.seen or shot.episode).record
     steps = np.interp(shot.tracks.times, record.times, np.arange(len(record.times)))
-    return np.asarray(np.nan_to_num(record.velocities[steps.round().astype(int)]))
+    moves = list(map(shot.episode.moves, range(len(shot.tracks.things))))
+    return np.asarray(np.nan_to_num(record.velocities[steps.round().astype(int)]) * moves)
 
 
 def pixels_of(shot: Shot, moments: np.ndarray) -> Points:

@@ -75,16 +75,10 @@ def _events(clip: Clip) -> tuple[Happenings, Callable[[], Page]]:
     elif shots := clip.shots:
         notes = [*clip.notes, *(note for shot in shots for note in shot.notes)]
         units = clip.units_of(shots[0].tracks)
-        for fit in (
-            clip.units_of(s.tracks).fit(s.ensemble.summary())
-            for s in shots
-            if s.ensemble and units.metres
-        ):
-            notes += (
-                [f"things fall at {fit['gravity']['value']:.3g} m/s\u00b2"]
-                if fit and fit.get("gravity")
-                else []
-            )
+        for shot in shots if units.metres else ():
+            if shot.seen and shot.seen.gravity:
+                gravity = abs(shot.seen.gravity) * clip.units_of(shot.tracks).factor(1, -2)
+                notes.append(f"things fall at {gravity:.3g} m/s\u00b2")
         found = Happenings(
             clip.objects,
             tuple(event for shot in shots for event in shot.episode.timeline),

@@ -62,10 +62,11 @@ class Stage:
         fixed: Sequence[Shape],
         frame: float,
         blur: float = 0.0,
+        gravity: complex = 0j,
     ) -> None:
         """``blur`` is how far off, in radii, a slanted view may put any outline."""
         self.things, self.courses, self.fixed, self.frame = things, courses, fixed, frame
-        self.blur = blur
+        self.blur, self.gravity = blur, gravity
         self._boxes = np.array([shape.bounds for shape in fixed]).reshape(-1, 4)
 
     def gaps(self, body: int, other: int, times: Floats, shift: Points | complex = 0j) -> Floats:
@@ -344,6 +345,7 @@ def _notable(stage: Stage, body: int, kink: Kink, turns: list[Kink]) -> bool:
     if early < kink.start and kink.end < late:
         first, before, after, last = course.at(np.array([early, kink.start, kink.end, late]))
         kept = (last - after) / (late - kink.end) - (before - first) / (kink.start - early)
+        kept -= stage.gravity * (late + kink.end - kink.start - early) / 2
         if (kept / kink.change).real < 0.6:
             return False
     smooth = fit_piece(course.times, course.points, course.weights, start, stop)

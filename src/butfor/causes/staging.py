@@ -56,6 +56,7 @@ def set_stage(
             [zone.flattened() for zone in zones],
             frame,
         )
+    stage.gravity = gravity
     touches, lone = find_touches(stage)
     objects = tracks.select(slice(None), [tracks.things.index(thing) for thing in stage.things])
     shoved = {kink for shove in find_shoves(stage, objects, touches, lone) for kink in shove.kinks}
@@ -74,7 +75,7 @@ def set_stage(
         notes.append(f"not seen, but inferred from bounces: {', '.join(names)}")
     fixed += unseen
     return (
-        Stage(stage.things, stage.courses, [part.shape for part in fixed], frame),
+        Stage(stage.things, stage.courses, [part.shape for part in fixed], frame, gravity=gravity),
         fixed,
         zones,
         gravity,

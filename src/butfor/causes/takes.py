@@ -71,7 +71,9 @@ def _is_cut(tracks: Tracks, before: int, after: int, blank: bool, frame: float) 
         reach = (
             6 * girth if enters else LEAP * girth + (1 if blank else 2.5) * pace * spans[split - 1]
         )
-        placed.append(moves[split - 1] < reach)
+        heading = np.diff(path[rows])[split - 2] / spans[split - 2] if split > 1 else np.nan
+        went_on = abs(at - path[rows[split - 1]] - heading * spans[split - 1]) < LEAP * girth
+        placed.append(moves[split - 1] < reach or went_on)
     return not (placed and all(placed)) if blank else going > 1 and not any(placed)
 
 

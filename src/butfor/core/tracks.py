@@ -30,6 +30,7 @@ class Tracks:
     """How the plane of these positions lies in a video's pixels."""
     handled: Flags | None = None
     """(moments, things) whether a hand, a cue or the like is at the object."""
+    in_metres: bool = False
 
     def __post_init__(self) -> None:
         shape = (len(self.times), len(self.things))
@@ -60,4 +61,5 @@ class Tracks:
             self.pixel,
             self.view,
             None if self.handled is None else self.handled[moments][:, things],
+            self.in_metres,
         )

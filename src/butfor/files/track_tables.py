@@ -165,7 +165,12 @@ def read_tracks(path: Path, fps: float | None = None) -> tuple[Tracks, list[str]
         )
     if "handled" in table.columns:
         handled[moment, column] = np.nan_to_num(table.numbers("handled")[rows])
-    return replace(tracks, angles=angles[:, order], handled=handled[:, order] > 0), notes
+    return replace(
+        tracks,
+        angles=angles[:, order],
+        handled=handled[:, order] > 0,
+        in_metres=table.headers.get("x", "").endswith(("(m)", "[m]")),
+    ), notes
 
 
 def _printable(cell: str) -> str:

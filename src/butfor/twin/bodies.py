@@ -35,6 +35,7 @@ GRAVITY_ERROR = 0.01
 SETTLING = 4  # frames, at the start, before which speeds are not known
 MOST_PARTS = 12  # whose places are fitted one by one
 SPREAD = 0.45  # of the copies' spread, which is kept wider than the true error so that none is lost
+AT_REST = 0.03  # radii in a third of a second
 JITTER = 0.004  # radii; no place is handed over more exactly
 
 # The values that are fitted, and after them what each thing has of its own: an object's log mass
@@ -194,12 +195,22 @@ class Bodies:
 
     def draw(self, luck: Luck) -> tuple[Scene, HandOver]:
         scene = self._drawn(luck, whole=True)
-        noise = luck.normal(len(self._girths), 6)
+        noise, second = luck.normal(len(self._girths), 6), round(self._seen.rate)
         least = JITTER * np.outer(self._girths, [0, 1, 0, 0, 0, 0])
 
         def state_at(step: int, body: int) -> Floats:
             error = np.hypot(SPREAD * self._run.spread[step, body], least[body])
-            return np.asarray(self.record.states[step, body] + error * noise[body])
+            state: Floats = self.record.states[step, body] + error * noise[body]
+            lately = self.record.states[max(step - second // 3, 0) : step + 1, body]
+            lately = (
+                lately if len(lately) > second // 10 else self.record.states[: second // 10, body]
+            )
+            if (
+                np.ptp(lately[:, :3], axis=0) @ [self._girths[body], 1, 1]
+                < AT_REST * self._girths[body]
+            ):
+                state[3:] = 0  # or it would drift off, where nothing brakes it
+            return state
 
         return scene, state_at
 

@@ -77,7 +77,11 @@ class Paths:
             raise CannotTellError(
                 "the objects do not move like discs on a flat surface seen from above: on motion "
                 f"held out from the fit, a twin misses by {shares[usual]:.0%} of the distance; "
-                "if the view is slanted, give the surface's --corners"
+                + (
+                    "if the view is slanted, give the surface's --corners"
+                    if seen.pictured
+                    else "if the tracks are of a video, name it with --video"
+                )
             )
         drifts = np.maximum(shares, UNCHECKED if self.drift is None else self.drift)
         # A path that bends does so more and more, so a large miss counts for more than itself.

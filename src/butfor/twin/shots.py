@@ -29,6 +29,8 @@ class Shot:
     """Why no twin fits."""
     picture: Picture | None = None
     notes: tuple[str, ...] = ()
+    seen: Observation | None = None
+    """None for a scene."""
 
     @property
     def start(self) -> float:
@@ -61,4 +63,4 @@ def shot_of(seen: Observation, picture: Picture | None = None, first_id: int = 1
         first_id,
         picture.camera if picture and picture.motions else None,
     )
-    return Shot(episode, seen.tracks, twin, problem, picture, tuple(seen.notes))
+    return Shot(episode, seen.tracks, twin, problem, picture, tuple(seen.notes), seen)

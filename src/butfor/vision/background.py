@@ -11,7 +11,7 @@ from butfor.core.arrays import Floats, Image, Points, as_points, as_xy
 from butfor.vision.blobs import changed, thinned
 from butfor.vision.floor import looks_like, not_floor, unusual
 from butfor.vision.outlines import RAGGED, fit_circles, is_lobed, lobes
-from butfor.vision.plain import clear_plain
+from butfor.vision.plain import box_at, clear_plain
 from butfor.vision.rims import (
     BLUR,
     DIRECTIONS,
@@ -89,22 +89,27 @@ def clear_backdrop(seen: Survey, maybe_plain: bool = False) -> Backdrop:
 def _plain_movers(seen: Survey, keenness: Sensitivity) -> tuple[Image, Floats, bool] | None:
     """If the objects are each of one colour: some colours and depths, and whether any has
     corners."""
-    finder, found = RimFinder(seen.background, keenness, seen.stride), []
+    finder, found, boxes = RimFinder(seen.background, keenness, seen.stride), [], 0
     for frame in seen.frames:
         rims = finder.rims(frame, finder.change(frame))
-        found.append(
-            rims.take(np.flatnonzero(_share_behind(rims, frame, seen.background) < 1 - SURE))
+        behind = _share_behind(rims, frame, seen.background)
+        plain = rims.mottle < PLAIN * rims.contrasts
+        # An object that overlaps its own ghost looks mottled, whatever its colours.
+        telling = (behind < np.where(plain, SURE, 1 - SURE)) & (
+            np.isnan(rims.lengths).mean(axis=1) < 0.3
         )
+        telling &= rims.depths >= 3 * seen.stride  # and no sliver that a slow object leaves
+        found.append(rims.take(np.flatnonzero(telling)))
+        long = telling & plain & (np.nan_to_num(rims.lengths).max(axis=1) > 2.5 * rims.depths)
+        boxes += any(box_at(frame, rims.seeds[at], rims.colours[at]) for at in np.flatnonzero(long))
     rims = joined_rims(found)
-    rims = rims.take(np.flatnonzero(np.isnan(rims.lengths).mean(axis=1) < 0.3))
     plain = rims.mottle < PLAIN * rims.contrasts
-    solid = rims.depths >= 3 * seen.stride  # and no sliver that a slow object leaves
-    if (plain & solid).sum() <= 0.3 * solid.sum():
+    if plain.sum() <= 0.3 * len(plain):
         return None
-    rims = rims.take(np.flatnonzero(plain & solid))
+    rims = rims.take(np.flatnonzero(plain))
     whole = rims.points[~np.isnan(rims.lengths).any(axis=1)]
     cornered = len(whole) and np.count_nonzero(lobes(whole) > 0.7) > 1 + len(whole) / 20
-    return rims.colours, rims.depths, bool(cornered)
+    return rims.colours, rims.depths, bool(cornered or boxes > 1)
 
 
 def _hull(points: Points) -> Image:

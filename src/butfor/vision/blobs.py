@@ -43,9 +43,10 @@ def changed(first: Image, second: Image, tolerance: float | Image) -> Image:
 
 
 def find_seeds(
-    mask: Image, stride: int, smallest: float, bridge: Image
+    mask: Image, stride: int, smallest: float, bridge: Image, longest: float = 5
 ) -> tuple[list[Seed], Image]:
-    """One seed an object at least ``smallest`` pixels deep, and their blobs with holes filled."""
+    """One seed an object at least ``smallest`` pixels deep, and their blobs with holes filled. No
+    object reaches farther than ``longest`` times its depth."""
     closed = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, bridge)
     filled = np.zeros_like(mask)
     height, width = mask.shape
@@ -66,7 +67,7 @@ def find_seeds(
         for at, depth in peaks:
             centre = at + complex(left, top)
             reach = float(np.abs(contour[:, 0, 0] + 1j * contour[:, 0, 1] - centre).max()) + 1
-            reach = min(reach, (2.3 if len(peaks) > 1 else 5) * depth)
+            reach = min(reach, (2.3 if len(peaks) > 1 else longest) * depth)
             seeds.append(
                 Seed(centre * stride, depth * stride, reach * stride, len(peaks) > 1, framed)
             )

@@ -12,6 +12,7 @@ SMOOTH = 14  # levels across three pixels below which a change of colour is shad
 RARE = 0.0005  # a share of pixels; rarer colours are specks, and no part of a palette
 BROAD = 7  # pixels of a median that takes a floor's lines and grain away
 RIDGE = 45  # levels by which a thin wall stands out
+DARKEST = 0.5  # the share of the light that a shadow leaves
 COMMON = 0.015
 _SQUARE = np.ones((3, 3), np.uint8)
 
@@ -45,6 +46,11 @@ def shade_and_tint(image: Image, floor: Image) -> tuple[Floats, Floats]:
     shade = np.einsum("...c,...c", image, floor) / np.einsum("...c,...c", floor, floor)
     rest = image - shade[..., None] * floor
     return shade, np.sqrt(np.einsum("...c,...c", rest, rest))
+
+
+def is_shadow(image: Image, floor: Image) -> Flags:
+    shade, tint = shade_and_tint(image, floor)
+    return np.asarray((shade > DARKEST) & (shade < 0.95) & (tint < SMOOTH))
 
 
 def edge_strength(image: Image) -> Image:

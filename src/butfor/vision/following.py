@@ -6,7 +6,6 @@ off the outline is there. Neighbours are painted in first, so a thin gap to one 
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ import numpy as np
 from butfor.core.arrays import Flags, Floats, Image, Ints, Points
 from butfor.core.shapes import Shape
 from butfor.vision.outlines import Poses
+from butfor.vision.plain import box_at
 from butfor.vision.rims import Rims, sample
 
 POINTS = 36  # on an outline
@@ -28,6 +28,7 @@ MOST_ROUNDS = 9
 FITS = 0.4  # pixels by which a true outline's points usually miss
 IRREGULAR = 1.3  # the lead that a shape needs over a disc, a cube or a regular triangle
 LOST = 0.75
+MOST_PLACES = 8  # sightings at which a lost object is looked for
 SAME_COLOUR = 70.0  # RGB levels between an object and a sighting that may be of it
 # Brightness, and two colour differences, which codecs blur and so count for less.
 _CHANNELS = np.array([[0.3, -0.07, 0.2], [0.59, -0.13, -0.17], [0.11, 0.2, -0.03]], np.float32)
@@ -108,6 +109,12 @@ def _outline(shape: Shape) -> tuple[Points, Points]:
     return starts + sides * (clear + (1 - 2 * clear) * along), -1j * sides / np.abs(sides)
 
 
+def _turns(shape: Shape, apart: float) -> Floats:
+    """Angles to try, which move its corners about ``apart`` pixels each."""
+    count = 1 if shape.is_disc else int(np.clip(shape.period * shape.reach / apart, 4, 36))
+    return np.linspace(0, shape.period, count, endpoint=False)
+
+
 def _is_regular(shape: Shape) -> bool:
     reaches = np.abs(shape.corners)
     return len(reaches) <= 4 and bool(np.ptp(reaches) < 1e-6) and shape.noun != "block"
@@ -162,17 +169,14 @@ class _Cast:
 
     def admit(self, frame: Image, body: int, at: complex) -> bool:
         """Put a candidate in the frame, as its rough shape or as a plain one that fits better."""
-        rough, fits = self._shapes[body], []
+        rough, fits, angle = self._shapes[body], [], 0.0
+        if box := box_at(frame, at, self.rgb[body]):  # rays give a long block's ends poorly
+            rough, at, angle = box
         plain = [Shape.disc(1), Shape.regular(4, 1), Shape.regular(3, 1)]
         sized = [shape.scaled(rough.girth / shape.girth) for shape in plain]
         for shape in sized if _is_regular(rough) else [*sized, rough]:
             self._reshape(body, shape)
-            turns = np.linspace(
-                0,
-                math.tau / (len(shape.corners) if _is_regular(shape) else 1),
-                1 if shape.is_disc else 4 if _is_regular(shape) else 12,
-                False,
-            )
+            turns = _turns(shape, 5) + angle
             fit = _Fit(np.full(len(turns), at), turns, *np.zeros((3, 1)))
             for _ in range(2):
                 fit = self.refined(frame, np.full(len(turns), body), fit.centres, fit.angles)
@@ -240,16 +244,16 @@ class _Cast:
         free = np.array([seed for seed in seeds if not self.covers(seed)], complex)
         self.centres[body] = kept
         if len(latest):  # a leap across the picture is more likely a lookalike
-            free = free[
-                np.abs(free - latest[-1]) < 6 * shape.reach + 2 * np.abs(np.diff(latest)).sum()
-            ]
+            leaps = np.abs(free - latest[-1])
+            near = np.count_nonzero(leaps < 6 * shape.reach + 2 * np.abs(np.diff(latest)).sum())
+            free = free[np.argsort(leaps, kind="stable")[:near]]
+        free = free[:MOST_PLACES]
         places = np.concatenate(
             [(latest[-1:, None] + around).ravel(), (free[:, None] + around / 3).ravel()]
         )
         if not len(places):
             return miss, 1.0
-        period = math.tau / len(shape.corners)
-        turns = np.linspace(0, period, 1 if shape.is_disc else 6, endpoint=False)
+        turns = _turns(shape, 2.5)
         places, turns = (part.ravel() for part in np.meshgrid(places, turns + self.angles[body]))
         points, normals = self._points[body, 1::3], self._normals[body, 1::3]
         probes = np.concatenate([points - 1.3 * normals, points / 2, points + 1.8 * normals])

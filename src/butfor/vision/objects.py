@@ -75,7 +75,7 @@ def plain_objects(sightings: Sightings, frames: Iterable[Image], backdrop: Image
         sightings.rims,
         len(sightings.times),
     )
-    candidates, sighted, floor = [], 0, np.median(backdrop[::8, ::8], axis=(0, 1))
+    candidates, sighted, floor = [], list[int](), np.median(backdrop[::8, ::8], axis=(0, 1))
     for rows in trails:
         moved = np.abs(np.diff(circles.centres[rows], prepend=np.inf)) > 0.5
         moved[:FEWEST_SIGHTINGS] = True
@@ -84,7 +84,7 @@ def plain_objects(sightings: Sightings, frames: Iterable[Image], backdrop: Image
         colour = np.median(rims.colours[few], axis=0)
         if shape.reach >= SMALLEST and np.abs(colour - floor).max() > BOLD * 0.75:
             places = dict(zip(numbers[few].tolist(), circles.centres[few].tolist(), strict=True))
-            sighted += len(rows)
+            sighted += rows.tolist()
             candidates.append(Candidate(shape, colour, places))
     if not candidates:
         raise NoObjectsError(NOT_RIGID)
@@ -96,15 +96,35 @@ def plain_objects(sightings: Sightings, frames: Iterable[Image], backdrop: Image
         if usable(poses).sum() >= FEWEST_SIGHTINGS
     ]
     found = [each for each in found if not _is_fragment(each, found, backdrop.shape)]
-    if sum(usable(each.poses).sum() for each in found) < RIGID * sighted:
+    explained = np.zeros(len(sighted), bool)
+    for each in found:
+        apart = np.abs(each.poses.centres[numbers[sighted]] - rims.seeds[sighted])
+        explained |= apart < each.shape.reach
+    if explained.mean() < RIGID:
         raise NoObjectsError(NOT_RIGID)
-    return found
+    return [each for each in found if not any(_is_part(each, whole) for whole in found)]
+
+
+def _is_part(one: Sighted, whole: Sighted) -> bool:
+    """Whether it goes everywhere with something larger, as a cart's wheel does."""
+    both = usable(one.poses) & usable(whole.poses)
+    if one.shape.area >= whole.shape.area or both.sum() < FEWEST_SIGHTINGS:
+        return False
+    path, turn = whole.poses.centres[both], np.exp(1j * whole.poses.angles[both])
+    offsets = (one.poses.centres[both] - path) / turn
+    offset = complex(np.median(offsets))
+    return bool(
+        np.abs(path - path[0]).max() > whole.shape.girth
+        and np.quantile(np.abs(offsets - offset), 0.95) < 0.3 * one.shape.girth
+        and whole.shape.nearer_than(
+            Shape.disc(one.shape.girth).moved(offset), 0.2 * one.shape.girth
+        )
+    )
 
 
 def _is_fragment(one: Sighted, objects: list[Sighted], size: tuple[int, ...]) -> bool:
     """Whether it is far smaller than the rest, or turns up in mid-view and goes nowhere: a corner
-    of
-    another object, or a smear that one left."""
+    of another object, or a smear that one left."""
     seen = usable(one.poses)
     path, least = (
         one.poses.centres[seen],
@@ -119,7 +139,11 @@ def _is_fragment(one: Sighted, objects: list[Sighted], size: tuple[int, ...]) ->
         if usable(other.poses).sum() > seen.sum()
     )
     stays = np.abs(path - path[0]).max() < 3 * one.shape.reach
-    return bool(one.shape.girth < 1.2 * SMALLEST or small or (late and (stays or any(within))))
+    return bool(
+        one.shape.girth < 1.2 * SMALLEST
+        or (small and (late or seen.mean() < LOOSE))
+        or ((small or late) and (stays or any(within)))
+    )
 
 
 def rigid_objects(seen: Sightings) -> list[Sighted]:
@@ -167,7 +191,7 @@ def rigid_objects(seen: Sightings) -> list[Sighted]:
         # Its few largest steps are left out: the digits of a clock hop, but do not travel.
         span = np.abs(poses.centres - poses.centres[0]).max()
         travels = min(steps[: len(steps) * 9 // 10].sum(), span) > 2 * shape.reach
-        true_to_shape = roughness < (RAGGED if shape.is_disc else 1.5 * CRISP) * shape.girth
+        true_to_shape = roughness < (RAGGED if shape.is_disc else 1.3 * CRISP) * shape.girth
         is_rigid = good.mean() > RIGID and shape.reach >= SMALLEST and true_to_shape
         if is_rigid and (travels or good.sum() > STAYS * frames or (crisp and shape.is_disc)):
             colour = np.median(rims.colours[rows[good]], axis=0)

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from butfor.core.arrays import Flags, Floats, Image, runs
+from butfor.core.shapes import Shape
 from butfor.vision.floor import edge_strength, looks_like, shade_and_tint
 
 SEAM = 40  # levels across three pixels between two plain colours
@@ -15,6 +16,7 @@ SHADE = 45  # levels by which one plain colour may vary
 BOLD = 60  # levels from the floor, below which a resting patch is a tint of it
 RESTING_SIZES = (0.3, 3.5)  # times the depths of what moves
 BARED = 0.02  # the share of a patch that, if ever seen as floor, makes it an object
+LONGEST = 14  # times its width: a plain block may be as long as a domino
 FRINGE = 2  # pixels around an object that are partly its colour
 
 
@@ -29,9 +31,11 @@ def clear_plain(
     """Paint resting objects of any shape out of ``background``, unless all objects are discs, which
     their necks tell apart. The other arguments describe those that were seen to move."""
     count, labels, stats, _ = cv2.connectedComponentsWithStats(cores(background), connectivity=4)
-    colours = np.array(_distinct(list(colours.astype(float))))
     few = background[::4, ::4].reshape(-1, 3)
     floor = np.median(few, axis=0)
+    colours = np.array(
+        _distinct([c for c in colours.astype(float) if np.abs(c - floor).max() > BOLD])
+    ).reshape(-1, 3)
     longest = 2 * RESTING_SIZES[1] * max(depths.max(), 2 * depths.min())
     found: list[tuple[tuple[slice, slice], Flags, Image, bool]] = []
     walls = []
@@ -46,8 +50,20 @@ def clear_plain(
         depth = cv2.distanceTransform(own.view(np.uint8), cv2.DIST_L2, 3).max() + 1
         views = np.stack([frame[window][own] for frame in frames])
         gone = np.abs(views - colour).max(axis=2) > BOLD
-        if max(across, down) > min(longest, 7 * depth) or depth < RESTING_SIZES[0] * depths.min():
-            walls += [colour] * bool(gone.mean(axis=1).max() < 0.5)
+        left = gone.mean(axis=1).max() > 0.5
+        long = max(across, down) > min(longest, 7 * depth)
+        if depth < RESTING_SIZES[0] * depths.min() or (
+            long and (not left or own.sum() > background.size / 12)
+        ):
+            if (
+                long
+                and not left
+                and max(across, down) < 2 * LONGEST * depth
+                and (np.abs(colours - colour).max(axis=1) < SHADE).any()
+            ):
+                found.append((window, own, colour, False))  # a domino that is never reached
+            elif not left:
+                walls.append(colour)
             continue
         around = background[window][~_grown(own, FRINGE + 1)]
         bare = looks_like(views, around) | (np.abs(views - floor).max(axis=2) < SHADE)
@@ -82,6 +98,21 @@ def clear_plain(
     return True
 
 
+def box_at(frame: Image, at: complex, colour: Image) -> tuple[Shape, complex, float] | None:
+    """The shape, centre and angle of the patch of one colour at a pixel, if it is a long box."""
+    _, labels = cv2.connectedComponents(_like_any(frame, [colour]).view(np.uint8), connectivity=4)
+    label = labels[
+        int(np.clip(at.imag, 0, len(labels) - 1)), int(np.clip(at.real, 0, labels.shape[1] - 1))
+    ]
+    if not label:
+        return None
+    points = cv2.findNonZero((labels == label).view(np.uint8))
+    centre, (across, down), degrees = cv2.minAreaRect(points)
+    if len(points) < 0.9 * across * down or max(across, down) < 1.25 * min(across, down):
+        return None
+    return Shape.box(across + 1.5, down + 1.5), complex(*centre), math.radians(degrees)
+
+
 def _grown(mask: Flags, by: int) -> Flags:
     kernel = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * by + 1,) * 2)
     return cv2.dilate(mask.view(np.uint8), kernel) > 0
@@ -105,7 +136,7 @@ def _is_cornered(own: Flags) -> bool:
     across, down = cv2.minAreaRect(points)[1]
     area = cv2.contourArea(cv2.convexHull(points))
     fills = area / min(across * down + 1, cv2.minEnclosingTriangle(points.astype("f4"))[0] + 1)
-    return bool(fills > 0.9 and min(across, down) > max(5, max(across, down) / 2))
+    return bool(fills > 0.9 and min(across, down) > 5)
 
 
 def _stands(picture: Image, own: Flags, floor: Image) -> bool:

@@ -9,10 +9,11 @@ import numpy as np
 
 from butfor.core.arrays import Floats, Image, Ints, Points
 from butfor.vision.blobs import Seed, changed, find_seeds, thinned
-from butfor.vision.floor import edge_strength
-from butfor.vision.plain import cores
+from butfor.vision.floor import edge_strength, is_shadow
+from butfor.vision.plain import LONGEST, cores
 
 LEAST_TOLERANCE = 16  # levels; codecs change a still picture by less
+MOST_ROWS = 32_000  # that OpenCV samples at once
 RINGING = 5  # and, beside an edge, by this much less than the edge
 RAYS = 40
 STEPS = 48  # samples a ray
@@ -53,6 +54,8 @@ class Sensitivity(NamedTuple):
     """Of the smaller objects."""
     plain: bool = False
     """Whether each object has one colour, so that any edge within a blob parts two of them."""
+    shadowless: bool = False
+    """Whether no object looks like a shadow, so that shadows can be left out."""
 
 
 _NONE = np.zeros(0, "f4")
@@ -67,6 +70,9 @@ def joined_rims(rims: list[Rims]) -> Rims:
 
 def sample(image: Image, points: Points, scale: float = 1.0, smooth: bool = True) -> Image:
     """The pixels at a 2-D array of ``points``."""
+    if len(points) > MOST_ROWS:
+        parts = np.array_split(points, len(points) // MOST_ROWS + 1)
+        return np.concatenate([sample(image, part, scale, smooth) for part in parts])
     where = (points * scale).astype(np.complex64, copy=False).view("f4").reshape(*points.shape, 2)
     mode = cv2.INTER_LINEAR if smooth else cv2.INTER_NEAREST
     return cv2.remap(image, where, None, mode, borderMode=cv2.BORDER_REPLICATE)
@@ -93,14 +99,27 @@ class RimFinder:
         )
 
     def change(self, frame: Image) -> Image:
-        return changed(thinned(frame, self.stride), self._thin, self._tolerance)
+        thin = thinned(frame, self.stride)
+        mask = changed(thin, self._thin, self._tolerance)
+        if self.sensitivity.shadowless:
+            where = np.flatnonzero(mask > 0)
+            mask.ravel()[
+                where[
+                    is_shadow(
+                        *(image.reshape(-1, 3).take(where, axis=0) for image in (thin, self._thin))
+                    )
+                ]
+            ] = 0
+        return mask
 
     def rims(self, frame: Image, change: Image) -> Rims:
         smallest, bridge = self.sensitivity.smallest, self.bridge
         if self.sensitivity.plain:
             change = cv2.bitwise_and(change, cores(thinned(frame, self.stride)))
             smallest, bridge = smallest - 1.5 * self.stride, np.ones((1, 1), np.uint8)
-        seeds, blobs = find_seeds(change, self.stride, smallest, bridge)
+        seeds, blobs = find_seeds(
+            change, self.stride, smallest, bridge, LONGEST if self.sensitivity.plain else 5
+        )
         if self.sensitivity.plain:  # a core stops a pixel short of its edge
             seeds = [
                 s._replace(depth=s.depth + self.stride, reach=s.reach + 3 * self.stride)

@@ -36,8 +36,11 @@ class Sightings(NamedTuple):
     """For each frame, points on the outlines of what is larger than an object."""
 
 
-def sight(frames: Iterable[tuple[float, Image]], finder: Finder, radius: float) -> Sightings:
-    """``radius`` is an object's usual one, in pixels."""
+def sight(
+    frames: Iterable[tuple[float, Image]], finder: Finder, radius: float, framed: bool = True
+) -> Sightings:
+    """``radius`` is an object's usual one, in pixels. If ``framed``, only what reaches in from the
+    picture's edge can be a hand: anything else may be an object that was missed."""
     times, found, large, covered = [], [], [], 0
     for time, frame in frames:
         change = finder.change(frame)
@@ -46,7 +49,7 @@ def sight(frames: Iterable[tuple[float, Image]], finder: Finder, radius: float) 
             continue
         times.append(time)
         found.append(finder.rims(frame, change))
-        large.append(_outlines(change, max(radius, 2) / finder.stride) * finder.stride)
+        large.append(_outlines(change, max(radius, 2) / finder.stride, framed) * finder.stride)
     if covered > len(times):
         raise NoObjectsError(NOT_RIGID)
     numbers = np.repeat(np.arange(len(times)), [len(rims.seeds) for rims in found])
@@ -55,12 +58,13 @@ def sight(frames: Iterable[tuple[float, Image]], finder: Finder, radius: float) 
     return Sightings(np.array(times), numbers[usable], rims.take(usable), large)
 
 
-def _outlines(mask: Image, radius: float) -> Points:
-    points = [np.zeros(0, "c8")]
+def _outlines(mask: Image, radius: float, framed: bool) -> Points:
+    points, (height, width) = [np.zeros(0, "c8")], mask.shape
     for contour in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
-        if (
-            len(contour) > 2 * REACHING * radius
-            and max(cv2.boundingRect(contour)[2:]) > REACHING * radius
-        ):
-            points.append(as_points(contour[:: max(1, int(radius / 2)), 0]).astype("c8"))
+        if len(contour) > 2 * REACHING * radius:
+            x, y, across, down = cv2.boundingRect(contour)
+            if max(across, down) > REACHING * radius and not (
+                framed and min(x, y, width - x - across, height - y - down) > 1
+            ):
+                points.append(as_points(contour[:: max(1, int(radius / 2)), 0]).astype("c8"))
     return np.concatenate(points)

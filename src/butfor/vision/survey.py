@@ -10,9 +10,10 @@ import numpy as np
 from butfor.core.arrays import Image
 from butfor.core.errors import CannotTellError
 from butfor.vision.blobs import thinned
+from butfor.vision.floor import is_shadow, shade_and_tint
 from butfor.vision.footage import Footage
 from butfor.vision.outlines import fit_circles
-from butfor.vision.rims import LEAST_TOLERANCE, RimFinder, Sensitivity, joined_rims
+from butfor.vision.rims import LEAST_TOLERANCE, RimFinder, Sensitivity, joined_rims, sample
 
 SAMPLES = 14  # frames spread over the clip, besides the last
 SURVEY_WIDTH = 400  # pixels; the background is surveyed at about this size
@@ -69,7 +70,16 @@ def sensitivity(seen: Survey) -> Sensitivity:
     contrast = min(faintest, float(np.sort(rims.contrasts)[len(rims.depths) // 20]))
     reach = float(np.median(np.nan_to_num(rims.lengths).max(axis=1)))
     tolerance = max(seen.noise, min(FAINT * contrast, MOST_TOLERANCE))
-    return Sensitivity(tolerance, max(keen.smallest, SPECK * radius), CRACK * reach, radius)
+    under = sample(seen.background, rims.seeds[None])[0]
+    _, tint = shade_and_tint(rims.colours, under)
+    # A shadow is joined to its object, so one that is plainly round is a grey object.
+    shadowless = bool(
+        (tint > 3 * LEAST_TOLERANCE).mean() > 0.6
+        and not (is_shadow(rims.colours, under) & plainly_round[strong | plainly_round]).any()
+    )
+    return Sensitivity(
+        tolerance, max(keen.smallest, SPECK * radius), CRACK * reach, radius, shadowless=shadowless
+    )
 
 
 def _spread_frames(footage: Footage) -> list[tuple[float, Image]]:

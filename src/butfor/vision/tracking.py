@@ -42,7 +42,10 @@ def track(footage: Footage, backdrop: Backdrop, seen: Survey, scale: float = 1.0
 
 def track_balls(footage: Footage, cloth: Cloth, seen: Survey, scale: float = 1.0) -> Tracks:
     """The same for balls on a cloth, in its plane."""
-    sightings, view = sight(footage.stream(), SphereFinder(cloth), cloth.radius), cloth.surface.view
+    sightings, view = (
+        sight(footage.stream(), SphereFinder(cloth), cloth.radius, False),
+        cloth.surface.view,
+    )
     objects = balls_among(sightings, view, cloth.radius)
     return _tracks(objects, sightings, seen, view, view, cloth.surface.size, scale)
 
