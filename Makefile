@@ -18,7 +18,7 @@ lint: .venv/with-lint
 	npx --yes @biomejs/biome@2.6.12 check --error-on-warnings
 
 bench: .venv/with-bench
-	$(BIN)/python benchmarks/speed.py $(CLIP)
+	$(BIN)/python benchmarks/speed.py $(FEATURES)
 
 # Installs the project with the named extra.
 .venv/with-%: pyproject.toml | $(BIN)/python

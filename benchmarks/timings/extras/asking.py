@@ -1,27 +1,22 @@
-"""How fast `ask` is, by the command and the API, and how fast frames are sampled.
+"""`ask` with its default models on your clips, and how fast frames are sampled.
 
-    python benchmarks/ask_speed.py CLIP...
-
-Besides each clip, it times a two-minute video that is made of the first.
+Both also take a two-minute video that is made of the first clip.
 """
 
-import os
-import sys
-import tempfile
-import time
 from itertools import chain
 from pathlib import Path
 
 import av
 import cv2
 import numpy as np
-from timing import BUTFOR, in_turn, timed
+from timing import afresh, timed, whole
 
-import butfor
 from butfor.files.video import Video, write_video
 from butfor.language.sight import PIXELS
 from butfor.vision.keyframes import stretches_of
-from butfor.vision.narration import REQUEST, Narrator
+from butfor.vision.narration import DESCRIBER
+from timings.baselines import a_caption_a_second
+from timings.cases import Bare, Use
 
 QUESTIONS = ["why is the woman standing there?", "how is the woman moving her arms?"]
 OPTIONS = ["to play a game", "to cook", "to wait for a bus", "slowly", "on a bicycle"]
@@ -69,64 +64,48 @@ def eight_segments(path):
     return video.frames_at(times[(firsts[:, None] + np.arange(16)).ravel()])
 
 
-def each_second(path, describer):
-    video = Video(path, PIXELS)
-    return describer.describe(video.frames_at(np.arange(0.5, video.seconds))[0], REQUEST)
-
-
-def asking(path, scratch):
-    def afresh():
-        os.environ["BUTFOR_CACHE"] = tempfile.mkdtemp(dir=scratch)
-
-    afresh()
-    began = time.perf_counter()
-    describer = Narrator().describer
-    each_second(path, describer)
-    baseline = time.perf_counter() - began
-    afresh()
-    (first, one), (second, two) = (
-        timed(lambda q=q: butfor.ask(path, q, OPTIONS), 1) for q in QUESTIONS
-    )
+def asking(path):
+    baseline = Bare(a_caption_a_second, DESCRIBER, path).measure()
+    uses = [Use("ask", path, question, options=OPTIONS) for question in QUESTIONS]
+    with afresh():
+        (first, one), (second, two) = (timed(use.call, 1) for use in uses)
     assert one.answer and two.answer, "a question that is declined costs too little"
-    afresh()
-    options = [word for option in OPTIONS for word in ("--option", option)]
-    commands = [[BUTFOR, "ask", path, question, *options] for question in QUESTIONS]
-    start = [
-        sys.executable,
-        "-c",
-        "import butfor.vision.narration as n; n.Narrator().describer.model",
-    ]
-    (cold, peak), (warm, _), (loading, _) = in_turn(*commands, start, runs=1, warm=0)
-    print(f"{path.name}, {Video(path).seconds:.0f} s: a caption a second takes {baseline:.1f} s")
-    for how, whole, one, two in (
-        ("API", baseline, first, second),
-        ("command", baseline + loading, cold, warm),
+    with afresh():
+        (cold, peak), (warm, _) = (whole(*use.words()) for use in uses)
+    print(f"{path.name}, {Video(path).seconds:.0f} s, against a caption a second")
+    for how, theirs, one, two in (
+        ("API", baseline.api, first, second),
+        ("command", baseline.command, cold, warm),
     ):
         print(
-            f"  {how}: first {one:.1f} s ({whole / one:.1f} times as fast as {whole:.1f} s), "
+            f"  {how}: first {one:.1f} s ({theirs / one:.1f} times as fast as {theirs:.1f} s), "
             f"second {two:.1f} s ({one / two:.1f} times as fast as the first)"
         )
     print(f"  peak memory {peak / 1024:.1f} GB", flush=True)
 
 
-if __name__ == "__main__":
-    clips = list(map(Path, sys.argv[1:]))
-    with tempfile.TemporaryDirectory() as scratch:
-        long = lengthened(clips[0], Path(scratch) / "two-minutes.mp4")
-        longer = repeated(long, Path(scratch) / "twenty-minutes.mp4", 10)
+def main(clip, *more):
+    clips = [Path(each).resolve() for each in (clip, *more)]
+    Use("ask", clips[0], "what is this?", options=OPTIONS, frames=1).warm()
+    with afresh():
+        for path in (*clips, lengthened(clips[0], Path("two-minutes.mp4").resolve())):
+            asking(path)
+
+
+def sampling(clip):
+    clip = Path(clip).resolve()
+    with afresh():
+        long = lengthened(clip, Path("two-minutes.mp4"))
+        longer = repeated(long, Path("twenty-minutes.mp4"), 10)
         for path in (long, longer):
-            whole, _ = timed(lambda path=path: decode_all(path), 1)
+            every, _ = timed(lambda path=path: decode_all(path), 1)
             for name, work in (
                 ("ask's frames", lambda path=path: stretches_of(Video(path, PIXELS))),
                 ("8 segments of 16", lambda path=path: eight_segments(path)),
             ):
                 seconds, _ = timed(work, 1)
                 print(
-                    f"{path.name}, {name}: {seconds:.2f} s, {whole / seconds:.1f} times as fast "
-                    f"as decoding all ({whole:.1f} s)",
+                    f"{path.name}, {name}: {seconds:.2f} s, {every / seconds:.1f} times as fast "
+                    f"as decoding all ({every:.1f} s)",
                     flush=True,
                 )
-        os.environ["BUTFOR_CACHE"] = scratch
-        butfor.ask(clips[0], "what is this?", OPTIONS, frames=1)  # the API's models are loaded once
-        for path in (*clips, long):
-            asking(path, scratch)

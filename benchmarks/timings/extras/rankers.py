@@ -1,14 +1,12 @@
-"""Speed and memory of the rankers: python benchmarks/ranker_speed.py DATASET [WIDTH...]"""
+"""A CERN epoch in its several forms, and the rankers' commands on a dataset of your own."""
 
 import sys
-import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 import torch
-from timing import BUTFOR, in_turn, timed
-from torch_geometric.nn import MessagePassing
+from timing import BUTFOR, afresh, timed, whole
 
 import butfor
 from butfor.datasets.carve.benchmark import Benchmark
@@ -16,61 +14,13 @@ from butfor.learning.devices import choose_device
 from butfor.learning.loop import Run
 from butfor.rankers.designs import settle
 from butfor.rankers.learned import start_ranking
+from timings.pyg_cern import on_pyg
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[3] / "tests"))
 import literal_cern
 
 STEPS = 150  # of an epoch's, for each form
 DEVICE = choose_device(None)
-
-
-class Layer(MessagePassing):
-    def __init__(self, weights):
-        super().__init__(aggr="mean")
-        self.weights = weights
-
-    def forward(self, x, edge_index, edge_attr):
-        messages, skips = self.propagate(edge_index, x=x, edge_attr=edge_attr).chunk(2, 1)
-        return torch.relu(x + self.weights.w4(self.weights.w1(messages) + self.weights.w2(skips)))
-
-    def message(self, x_j, edge_attr):
-        message = torch.relu(self.weights.w3(torch.cat([x_j, edge_attr], 1)))
-        return torch.cat([message, x_j + edge_attr], 1)
-
-
-class Relations(MessagePassing):
-    """Eqs. 3 to 6 as an edge update. Each event meets W once here too."""
-
-    def forward(self, cern, x, times, edge_index):
-        halves = x @ cern.bilinear.flatten(1)
-        d, form = self.edge_updater(edge_index, x=x, halves=halves, times=times)
-        gamma = torch.exp(-cern.log_decay.exp() * d[:, :2].norm(dim=1, keepdim=True))
-        return cern.temporal(d) * gamma * torch.tanh(form + cern.bias)
-
-    def edge_update(self, x_j, halves_i, times_i, times_j):
-        form = halves_i.view(len(x_j), -1, x_j.shape[1]) @ x_j[..., None]
-        return torch.cat([times_i - times_j, times_i - times_j.flip(1)], 1), form[..., 0]
-
-
-def on_pyg(cern, our_edges):
-    """`Cern.refine` on PyTorch Geometric, with the same weights."""
-    layers, relations = [Layer(weights) for weights in cern.layers], Relations()
-
-    def refine(events, times, batch):
-        hidden, times = (each[:, :-1].transpose(0, 1).contiguous() for each in (events, times))
-        count, size, width = hidden.shape
-        pairs = torch.tril_indices(count, count, -1, device=DEVICE).flip(0)
-        index = (pairs[..., None] * size + torch.arange(size, device=DEVICE)).flatten(1)
-        x = hidden.view(-1, width)
-        if our_edges:
-            attributes = cern.edges(hidden, times, 0, count).relation.view(-1, width)
-        else:
-            attributes = relations(cern, x, times.view(-1, 2), index)
-        for layer in layers:
-            x = layer(x, index, attributes)
-        return torch.nn.functional.pad(x.view_as(hidden).transpose(0, 1), (0, 0, 0, 1))
-
-    return refine
 
 
 def per_pair(task, chance, pairs=300):
@@ -99,18 +49,18 @@ def compare(training, width):
     run, cern = Run(task, schedule, DEVICE), task.network.network
     planning, plan = timed(lambda: task.plan(schedule.batch, chance))
     some, share = plan[:STEPS], len(plan) / len(plan[:STEPS])
-    forms = {
+    refiners = {
         "butfor": cern.refine,
         "PyG": on_pyg(cern, False),
         "PyG, given our edges": on_pyg(cern, True),
     }
-    seconds = {name: [] for name in forms}
+    seconds = {name: [] for name in refiners}
     for _ in range(3):
         losses = []
-        for cern.refine in forms.values():
+        for cern.refine in refiners.values():
             losses.append(task.loss(some[0]).item())
         assert np.allclose(losses, losses[0], rtol=1e-3), "the forms must compute the same"
-        for name, cern.refine in forms.items():
+        for name, cern.refine in refiners.items():
             seconds[name].append(share * timed(lambda: run.learn(some), 1)[0])
     epoch = {name: np.median(values) for name, values in seconds.items()}
     epoch["literal, each candidate"], epoch["literal, true pairs only"] = per_pair(task, chance)
@@ -145,26 +95,15 @@ Learned(settle(model, preset, {})[0], WIDTH).eval().rank([case])"""
 
 def commands(data):
     def show(title, *command):
-        seconds, peak = in_turn(command, runs=1, warm=0)[0]
+        seconds, peak = whole(*command)
         print(f"{title}: {seconds:.1f} s, {peak:,.0f} MB", flush=True)
 
-    with tempfile.TemporaryDirectory() as out:
+    data = Path(data).resolve()
+    with afresh():
         for model in ("cern", "ripple"):
-            show(
-                f"train {model}, one epoch",
-                BUTFOR,
-                "train",
-                model,
-                "--data",
-                data,
-                "--out",
-                f"{out}/{model}",
-                "--epochs",
-                1,
-            )
-            show(
-                f"evaluate {model}", BUTFOR, "evaluate", "carve", data, "--model", f"{out}/{model}"
-            )
+            training = "train", model, "--data", data, "--out", model, "--epochs", 1
+            show(f"train {model}, one epoch", BUTFOR, *training)
+            show(f"evaluate {model}", BUTFOR, "evaluate", "carve", data, "--model", model)
         show("evaluate a rule", BUTFOR, "evaluate", "carve", data)
     for model, preset in (
         ("cern", "default"),
@@ -173,25 +112,17 @@ def commands(data):
         ("transformer", "paper"),
     ):
         for count in (100, 1000):
-            show(
-                f"rank {count} events, {model}, {preset}",
-                sys.executable,
-                "-c",
-                LONG,
-                model,
-                preset,
-                count,
-            )
+            title = f"rank {count} events, {model}, {preset}"
+            show(title, sys.executable, "-c", LONG, model, preset, count)
 
 
-if __name__ == "__main__":
+def forms(data, *widths):
     reading, training = timed(
-        lambda: Benchmark(butfor.load_dataset(sys.argv[1]), "paper").cases("train"), 1
+        lambda: Benchmark(butfor.load_dataset(data), "paper").cases("train"), 1
     )
     print(
         f"{DEVICE}, {torch.get_num_threads()} threads; reading the training split, once a "
         f"run: {reading:.1f} s"
     )
-    for width in map(int, sys.argv[2:] or [32]):
+    for width in map(int, widths or [32]):
         compare(training, width)
-    commands(sys.argv[1])

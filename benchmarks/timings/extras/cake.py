@@ -1,19 +1,12 @@
-"""Speed of `build cake`: python benchmarks/cake_speed.py CAPTIONS STUDENT QUESTIONS [TEACHER]
+"""The steps of `build cake`, on real captions and with the default models."""
 
-QUESTIONS is a large built set, whose replies are the answers to find distractors for.
-"""
-
-import os
 import resource
-import sys
-import tempfile
 from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
 import torch
-from timing import BUTFOR, in_turn, timed
-from transformers import pipeline
+from timing import afresh, timed, whole
 
 import butfor
 from butfor.cake.clauses import clause_of
@@ -22,6 +15,9 @@ from butfor.cake.grammar import statement
 from butfor.cake.kinds import KINDS
 from butfor.cake.settings import ENCODER, TEACHER
 from butfor.files.captions import read_captions
+from butfor.files.paths import lasting
+from timings.baselines import one_at_a_time
+from timings.cases import Bare, Use
 
 ANSWERS = 140_000
 KIND = KINDS["intention"]
@@ -36,7 +32,8 @@ def distractors(folder):
     )
     rows = list(islice(cycle(row for row in rows if row["reply"]), ANSWERS))
     texts, encoder = [row["reply"] for row in rows], butfor.LanguageModel(ENCODER)
-    embedding, vectors = timed(lambda: encoder.embed(texts), 1)
+    with afresh():
+        embedding, vectors = timed(lambda: encoder.embed(texts), 1)
     events = np.unique([row["event"] for row in rows], return_inverse=True)[1]
     answers = Answers(texts, [row["question"] for row in rows], events, vectors, vectors)
     dealing, options = timed(
@@ -52,25 +49,20 @@ def distractors(folder):
     )
 
 
+@afresh()
 def rate(name, events, shots):
     model = butfor.LanguageModel(name)
     model.generate(["warm up"], butfor.Sampling(max_tokens=2))
     prompts = [KIND.prompt(event, KIND.examples(shots)) for event in events]
     ours = len(events) / timed(lambda: model.generate(prompts), 1)[0]
     print(f"{name}, {shots} shots, {len(events)} captions: {ours:.2f} a second", flush=True)
-    return ours, model.backend, prompts
+    return ours, prompts
 
 
 def against_pipeline(name, events, shots):
-    ours, backend, prompts = rate(name, events, shots)
-    one = pipeline(
-        "text-generation", backend.writer, tokenizer=backend.tokenizer, device=backend.device
-    )
-    sampling = {"do_sample": True, "temperature": 0.7, "top_k": 5, "max_new_tokens": 20}
-    some = prompts[:: len(prompts) // 12]
-    theirs = (
-        len(some) / timed(lambda: [one(prompt.messages(), **sampling) for prompt in some], 1)[0]
-    )
+    ours, prompts = rate(name, events, shots)
+    some = [prompt.messages() for prompt in prompts[:: max(1, len(prompts) // 12)]]
+    theirs = len(some) / Bare(one_at_a_time, name, some).measure().api
     print(
         f"  the pipeline, one at a time: {theirs:.2f} a second; ours is {ours / theirs:.1f} "
         "times that",
@@ -79,34 +71,18 @@ def against_pipeline(name, events, shots):
     return ours
 
 
-if __name__ == "__main__":
-    captions, student, questions, teacher = [*sys.argv[1:], TEACHER][:4]
+def models(captions, student, teacher=TEACHER):
+    captions, (student, teacher) = Path(captions).resolve(), map(lasting, (student, teacher))
     print(f"{torch.get_num_threads()} threads")
-    clauses = (clause_of(caption.text) for caption in read_captions(Path(captions))[-2000:])
+    clauses = (clause_of(caption.text) for caption in read_captions(captions)[-2000:])
     events = list(dict.fromkeys(map(statement, filter(None, clauses))))
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["BUTFOR_CACHE"] = scratch
-        distractors(questions)
-        taught = against_pipeline(teacher, events[:96], 5)
-        against_pipeline(teacher, events[:48], 0)
+    taught = against_pipeline(teacher, events[:96], 5)
+    against_pipeline(teacher, events[:48], 0)
+    print(f"  the student is {rate(student, events[:1024], 0)[0] / taught:.1f} times its teacher")
+    for limit in (100, 1000):
+        use = Use("build cake", captions, model=student, limit=limit, out="out")
+        with afresh():
+            seconds, peak = whole(*use.words())
         print(
-            f"  the student is {rate(student, events[:1024], 0)[0] / taught:.1f} times its teacher"
+            f"the command, with the student, on {limit} captions: {seconds:.1f} s, {peak:,.0f} MB"
         )
-        for limit in (100, 1000):
-            command = [
-                BUTFOR,
-                "build",
-                "cake",
-                captions,
-                "--model",
-                student,
-                "--limit",
-                limit,
-                "--out",
-                f"{scratch}/{limit}",
-            ]
-            seconds, peak = in_turn(command, runs=1, warm=0)[0]
-            print(
-                f"the command, with the student, on {limit} captions: {seconds:.1f} s, "
-                f"{peak:,.0f} MB"
-            )

@@ -1,0 +1,8 @@
+"""A hundredfold log. Ten events are weighed either way, so only the reading grows."""
+
+from timings.table import show
+from timings.tables import LOGS
+
+
+def long_log():
+    return show([case._replace(sizes=(100, 10_000)) for case in LOGS])
