@@ -100,6 +100,7 @@ def check_installed(programs, work):
     for extra, words in (
         ("learn", ["train", "cern", "--data", "carve", "--out", "cern"]),
         ("language", ["ask", "demo.mp4", "why does the ball move?"]),
+        ("ray", ["build", "carve", "--videos", "2", "--ray", "local", "--out", "spread"]),
     ):
         (line,) = command(*words, status=2).splitlines()
         assert f"pip install '.[{extra}]'" in line
