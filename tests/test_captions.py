@@ -91,7 +91,7 @@ def test_every_form(name, encoding, tmp_path):
         ("a.srt", "hello", "no captions"),
         ("a.txt", "word " * 500, "past the limit"),
         ("a.json", "{", "not JSON"),
-        ("a.json", "[" * 100_000, "not JSON"),
+        ("a.json", "[" * 100_000, "nesting is past the limit"),
         ("a.json", '{"version": "1", "items": ["a"]}', "not clear"),
         ("a.tsv", 'video\tcaption\na\t"Stop\nb\ta 5" nail', "quote left open"),
         ("a.json", "3", "no captions"),

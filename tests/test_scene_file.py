@@ -69,8 +69,8 @@ def test_bad_scenes(tmp_path, changes, message):
     [
         ("[1]", "not a scene"),
         ("{}", "not a scene"),
-        ('{"a":', "Invalid JSON"),
-        ("[" * 9999, "Invalid JSON"),
+        ('{"a":', "is not JSON"),
+        ("[" * 9999, "nesting is past the limit"),
     ],
 )
 def test_other_json(tmp_path, text, message):

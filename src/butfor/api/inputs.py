@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import math
 import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from butfor.api.filming import between, corrected, shots_of
 from butfor.api.measures import objects_of
@@ -19,6 +20,7 @@ from butfor.api.reading import (
     Scale,
     Zones,
     as_options,
+    check_rate,
     columns_of,
     corners_of,
     span_of,
@@ -30,6 +32,7 @@ from butfor.causes.timeline import Cast
 from butfor.core.answers import SeenObject
 from butfor.core.errors import CannotTellError, InputError, NoObjectsError
 from butfor.core.events import Timeline
+from butfor.core.limits import MAX_EVENTS, MAX_RATE, MAX_SECONDS, within
 from butfor.core.things import Zone
 from butfor.core.tracks import Tracks
 from butfor.core.units import Units
@@ -89,9 +92,8 @@ class Clip:
             scale=scale,
             capture_fps=capture_fps,
         )
-        for name, rate in (("fps", fps), ("capture-fps", capture_fps)):
-            if rate is not None and not 0 < rate < math.inf:
-                raise InputError(f"{name} must be above 0, not {rate}")
+        check_rate("fps", fps)
+        check_rate("capture-fps", capture_fps)
         self._span, self._scale = span_of(start, end), None if scale is None else Scale.of(scale)
         self._frame_rate: float | None = None
         try:
@@ -129,26 +131,29 @@ class Clip:
         # run.
         fps, video = self._how.get("fps"), self._how.get("video")
         kind = "" if isinstance(source, Scene | Tracks) else Path(source).suffix.lower()
-        if fps and kind not in TABLES and (kind not in LOGS[:3] or _is_scene(Path(str(source)))):
+        text = _text_of(Path(str(source))) if kind in LOGS[:3] else ""
+        is_scene = kind == ".json" and not self._columns and _is_scene(text)
+        if fps and kind not in TABLES and (kind not in LOGS[:3] or is_scene):
             raise InputError("fps applies only to a table; other inputs carry their own times")
         if isinstance(source, Scene):
             self._simulate(source)
         elif isinstance(source, Tracks):
             self._observe(source)
-        elif kind == ".json" and not self._columns and _is_scene(Path(source)):
-            from butfor.physics.scene_file import read_scene
+        elif is_scene:
+            from butfor.physics.scene_file import parse_scene
 
-            self._simulate(read_scene(Path(source)))
+            self._simulate(parse_scene(text, Path(source)))
         elif kind in LOGS or (kind in TABLES and self._columns):
             from butfor.files.logs import read_log
 
             self.log = read_log(
-                Path(source), os.fspath(video) if video else None, fps, self._columns
+                Path(source), os.fspath(video) if video else None, fps, self._columns, content=text
             )
         elif kind in TABLES:
             self._table(Path(source))
         else:
             self.shots = shots_of(self._watch(Path(source)), self._zones, self.notes)
+        within(sum(len(s.episode.timeline) for s in self.shots), MAX_EVENTS, "events", self.name)
 
     def _watch(self, path: Path) -> Iterator[Watched | CannotTellError]:
         from butfor.vision.watch import open_video, watch
@@ -201,6 +206,9 @@ class Clip:
     def _observe(self, tracks: Tracks) -> None:
         if self._given("start", "end"):
             tracks = between(tracks, *self._span)
+        if len(steps := np.diff(tracks.times)):
+            within(steps.sum(), MAX_SECONDS, "seconds", self.name)
+            within(round(1 / float(np.median(steps)), 0), MAX_RATE, "moments a second", self.name)
         self.shots = shots_of([(tracks, None)], self._zones, self.notes)
 
     def units_of(self, tracks: Tracks) -> Units:
@@ -231,6 +239,7 @@ class Clip:
         self._check(self._zones, scene.size)
         zones = list({zone.name: zone for zone in (*scene.zones, *self._zones)}.values())
         record = simulate(scene, scene.duration + OVERRUN)
+        within(len(record.contacts), MAX_EVENTS, "events", self.name)
         episode = Episode(
             Cast(scene.things, scene.fixed, zones, scene.rate), record, scene.duration
         )
@@ -270,10 +279,13 @@ class Clip:
         )
 
 
-def _is_scene(path: Path) -> bool:
-    """Whatever is plainly no log counts, so that a faulty scene is told its fault."""
+def _text_of(path: Path) -> str:
     from butfor.files.text import read_text
 
-    text = read_text(path)
+    return read_text(path)
+
+
+def _is_scene(text: str) -> bool:
+    """Whatever is plainly no log counts, so that a faulty scene is told its fault."""
     keys = "text|sentences?|captions?|description|narration|event|action|label|activity|message"
     return '"butfor_scene"' in text or not re.search(rf'(?i)"(?:{keys})"\s*:', text)

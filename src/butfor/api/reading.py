@@ -6,12 +6,14 @@ import math
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
 from typing import NamedTuple, TypedDict
 
 import numpy as np
 
 from butfor.core.arrays import Points, as_points
 from butfor.core.errors import InputError
+from butfor.core.limits import MAX_NUMBER, MAX_TYPED, MAX_ZONES, within
 from butfor.core.things import Zone
 from butfor.core.times import parse_seconds
 from butfor.core.views import View
@@ -45,16 +47,17 @@ class Scale(NamedTuple):
     @classmethod
     def of(cls, given: float | str) -> Scale:
         text = str(given).strip().lower()
+        within(len(text), MAX_TYPED, "characters", "scale")
         try:
             if per := re.fullmatch(
                 rf"(\d*[.,]?\d+(?:e\+?\d+)?)\s*(?:px|pixels)?\s*(?:[/=]\s*{_LENGTH})?", text
             ):
                 metres, pixels = _metres(per[2], per[3] or "m"), float(per[1].replace(",", "."))
-                if 0 < metres / pixels < math.inf:
+                if _is_fair(metres / pixels):
                     return cls(metres, pixels)
             if ends := re.fullmatch(rf"(.+)=\s*{_LENGTH}", text):
                 first, last = points = _points(ends[1])
-                if first != last and (metres := _metres(ends[2], ends[3])) > 0:
+                if _is_fair((metres := _metres(ends[2], ends[3])) / abs(complex(last - first))):
                     return cls(metres, points)
         except (ValueError, ZeroDivisionError):
             pass
@@ -70,6 +73,18 @@ class Scale(NamedTuple):
         return self.metres / float(np.abs(np.diff(view.flat(self.pixels)))[0])
 
 
+def _is_fair(ratio: float) -> bool:
+    return 1 / MAX_NUMBER <= ratio <= MAX_NUMBER
+
+
+def check_rate(name: str, given: float | None) -> None:
+    """Frames a second."""
+    if given is not None and not (isinstance(given, Real) and given > 0):
+        raise InputError(f"{name} must be above 0, not {given}")
+    if given is not None and not _is_fair(given):
+        raise InputError(f"{name} must be from {1 / MAX_NUMBER:g} to {MAX_NUMBER:g}")
+
+
 def _metres(number: str | None, unit: str) -> float:
     return float((number or "1").replace(",", ".")) * METRES[unit]
 
@@ -78,7 +93,7 @@ def _points(given: Corners) -> Points:
     numbers = np.array(
         re.sub(r"[(),;\[\]]", " ", given).split() if isinstance(given, str) else given, float
     )
-    if not np.isfinite(numbers).all():
+    if not (np.abs(numbers) <= MAX_NUMBER).all():
         raise ValueError(given)
     return as_points(numbers.reshape(-1, 2))
 
@@ -86,7 +101,7 @@ def _points(given: Corners) -> Points:
 def corners_of(given: Corners, size: tuple[float, float]) -> Points:
     try:
         corners = _points(given).reshape(4)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise InputError("corners needs eight numbers: X,Y for each of a surface's four") from None
     corners = corners[np.argsort(np.angle(corners - corners.mean()))]
     sides = np.roll(corners, -1) - corners
@@ -104,10 +119,14 @@ def corners_of(given: Corners, size: tuple[float, float]) -> Points:
 
 def span_of(start: float | str | None, end: float | str | None) -> tuple[float, float]:
     def seconds(name: str, given: float | str | None, usual: float) -> float:
+        if given is None:
+            return usual
         try:
-            return usual if given is None else parse_seconds(str(given).removeprefix("@"))
+            time = parse_seconds(str(given).removeprefix("@"))
         except ValueError:
             raise InputError(f"{name} {given!r} is not a time, as in 4.2 or 1:05") from None
+        within(abs(time), MAX_NUMBER, "seconds", name)
+        return time
 
     first, last = seconds("start", start, -math.inf), seconds("end", end, math.inf)
     if first >= last:
@@ -145,11 +164,11 @@ def columns_of(columns: Columns) -> dict[str, str]:
 
 def zones_of(zones: Zones) -> list[Zone]:
     if isinstance(zones, Mapping):
-        return [Zone.of(name, corners) for name, corners in zones.items()]
-    listed = [
-        Zone.parse(z) if isinstance(z, str) else z
-        for z in ([zones] if isinstance(zones, str) else zones or ())
-    ]
+        listed = [Zone.of(name, corners) for name, corners in zones.items()]
+    else:
+        given = zones if isinstance(zones, Iterable) and not isinstance(zones, str) else [zones]
+        listed = [z if isinstance(z, Zone) else Zone.parse(str(z)) for z in given if z is not None]
+    within(len(listed), MAX_ZONES, "zones", "zones")
     names = [zone.name.casefold() for zone in listed]
     for zone in listed:
         if names.count(zone.name.casefold()) > 1:

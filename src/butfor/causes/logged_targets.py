@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from butfor.causes.targets import LONGEST_TARGET, NEAR_IN_TIME, id_in, time_in
+from butfor.causes.targets import NEAR_IN_TIME, id_in, time_in
 from butfor.causes.words import choices
 from butfor.core.errors import InputError
 from butfor.core.events import Event, Timeline
-from butfor.core.limits import within
+from butfor.core.limits import MAX_TYPED, within
 from butfor.files.text import bare_words
 
 LONGEST_SHOWN = 60  # characters of an event's text among the choices
@@ -15,7 +15,7 @@ LONGEST_SHOWN = 60  # characters of an event's text among the choices
 def logged_target(target: str | int, timeline: Timeline) -> Event:
     """An id, ``@TIME``, or the whole text, a part of it, or its words in any order."""
     text = " ".join(str(target).split())
-    within(len(text), LONGEST_TARGET, "characters", "target")
+    within(len(text), MAX_TYPED, "characters", "target")
     if (id := id_in(text)) is not None:
         found = [event for event in timeline if event.id == id]
     elif (time := time_in(text)) is not None:

@@ -13,14 +13,13 @@ from butfor.causes.timeline import Cast, notable
 from butfor.causes.words import choices, names_meant, object_meant, objects_meant, words_of
 from butfor.core.errors import CannotTellError, InputError
 from butfor.core.events import CONTACTS, ODDITIES, PUSH, Event, contact_key, wording
-from butfor.core.limits import within
+from butfor.core.limits import MAX_TYPED, within
 from butfor.core.things import Zone
 from butfor.core.times import parse_seconds
 from butfor.physics.record import Record
 
 NEAR_IN_TIME = 0.5  # seconds between a typed time and the event it means
 AT_ONCE = 0.03  # seconds within which two events cannot be told apart by time
-LONGEST_TARGET = 300
 
 _INTO = r"(?:go(?:es)?|went|gets?|got|falls?|fell|rolls?|rolled|lands?|landed) (?:in|into|through)"
 _VERBS = re.compile(
@@ -111,7 +110,7 @@ def last_notable(episode: Episode) -> Target:
 def parse_target(target: str | int, episode: Episode) -> Target:
     """An event's id, ``@TIME``, or words."""
     text, timeline = " ".join(str(target).split()), episode.timeline
-    within(len(text), LONGEST_TARGET, "characters", "target")
+    within(len(text), MAX_TYPED, "characters", "target")
     if (id := id_in(text)) is not None:
         found = [event for event in timeline if event.id == id]
     elif (time := time_in(text)) is not None:

@@ -11,6 +11,7 @@ import numpy as np
 from butfor.causes.episode import Episode
 from butfor.core.colours import colour_name, fair_names
 from butfor.core.errors import InputError
+from butfor.core.limits import MAX_TYPED, within
 from butfor.core.things import SIZES_DIFFER, Thing
 from butfor.core.times import parse_seconds
 
@@ -51,6 +52,7 @@ def names_meant(text: str, names: Sequence[str]) -> list[str]:
 def objects_meant(text: str, episode: Episode) -> list[int]:
     """The objects that fit, by the strictest reading that fits any."""
     things = episode.cast.things
+    within(len(text), MAX_TYPED, "characters", "an object's name")
     if point := _POINT.fullmatch(text.strip()):
         return _pointed_at(point, episode)
     names = [thing.name for thing in things]

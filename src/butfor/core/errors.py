@@ -3,9 +3,24 @@
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
+LONGEST_MESSAGE = 2_000  # characters
+
 
 class InputError(ValueError):
     """Bad input. The message is one line that names the cause."""
+
+    def __init__(self, message: str) -> None:
+        """It may quote the input, which may be long, or hold codes that steer a terminal."""
+        shown = "".join(
+            c if c.isprintable() else " " if c.isspace() else ascii(c)[1:-1]
+            for c in _shortened(message)
+        )
+        super().__init__(_shortened(shown))
+
+
+def _shortened(text: str) -> str:
+    end = (LONGEST_MESSAGE - 3) // 2
+    return text if len(text) <= LONGEST_MESSAGE else f"{text[:end]}...{text[-end:]}"
 
 
 class BadVideoError(InputError):

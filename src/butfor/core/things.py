@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +13,7 @@ import numpy as np
 from butfor.core.arrays import Flags, Points
 from butfor.core.colours import RGB, colour_name
 from butfor.core.errors import InputError
+from butfor.core.limits import MAX_NAME, MAX_NUMBER, within
 from butfor.core.shapes import Shape
 from butfor.core.views import SQUARE_ON, View
 
@@ -78,13 +80,15 @@ class Zone:
         """A zone from any two opposite corners."""
         try:
             x0, y0, x1, y1 = numbers = [float(corner) for corner in corners]
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             raise InputError(f"zone {name!r} needs four numbers: X0,Y0,X1,Y1") from None
-        if not any(letter.isalnum() for letter in name):
+        if not (isinstance(name, str) and any(letter.isalnum() for letter in name)):
             raise InputError("a zone needs a name, as in gate=0,200,20,400")
         if not all(map(math.isfinite, numbers)) or x0 == x1 or y0 == y1:
             raise InputError(f"zone {name!r} has no area: give two opposite corners, X0,Y0,X1,Y1")
-        return cls(name.strip(), min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1))
+        within(len(name), MAX_NAME, "characters in its name", "zone")
+        within(max(map(abs, numbers)), MAX_NUMBER, "as a position", f"zone {name!r}")
+        return cls(printable(name), min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1))
 
     @classmethod
     def parse(cls, text: str) -> Zone:
@@ -172,6 +176,12 @@ def name_things(
         size = "small " if shape.reach**2 < low * high else "large "
         sized.append(size + name if high > SIZES_DIFFER * low else name)
     return numbered(sized)
+
+
+def printable(name: str) -> str:
+    """Without stray spaces, or codes that would steer a terminal."""
+    codes = r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]"
+    return " ".join(re.sub(codes, "", name).split())
 
 
 def numbered(names: Sequence[str]) -> list[str]:

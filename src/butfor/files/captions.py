@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from butfor.core.errors import InputError
-from butfor.core.limits import MAX_CAPTION, MAX_CAPTIONS, within
+from butfor.core.limits import MAX_CAPTION, MAX_CAPTIONS, MAX_CUE, MAX_NUMBER, within
 from butfor.core.times import parse_seconds
+from butfor.files.rows import JSON, Rows, json_rows
 from butfor.files.tables import read_table, roles_of
-from butfor.files.text import one_line, read_json, read_json_lines, read_text
+from butfor.files.text import one_line, read_text
 
 ROLES = {
     "text": ("caption", "sentence", "text", "description", "narration", "captiontext", "sentences"),
@@ -38,7 +39,15 @@ _LISTS = {
 
 
 _TURN = re.compile(r"^(?:>+ *|-+ *(?![\d.]))")  # marks a new speaker
-_HOLDERS = ("sentences", "annotations", "segments", "data")  # of the list, as in MSR-VTT
+SUBTITLES = (".srt", ".vtt")
+_TIMING = re.compile(r"\s*+\S*:\d[\d.,]*+\s*+-->|\s*+\S*?\s*+-->\s*+\d+:\d")
+_SOUND_TIMING = {
+    form: re.compile(rf"\s*{time}\s*-->\s*{time}(?!\S)")
+    for form, time in {
+        "srt": r"\d\d?:\d\d?:\d\d?[.,]\d{1,3}",
+        "vtt": r"(?:\d{1,4}:)?\d\d:\d\d\.\d{3}",
+    }.items()
+}
 
 
 class Caption(NamedTuple):
@@ -57,14 +66,20 @@ def read_captions(path: Path) -> list[Caption]:
     captions: list[Caption] = []
     for video, text, start, end in reader(path):
         if text := one_line(text):
-            within(len(text), MAX_CAPTION, f"characters in caption {len(captions) + 1}", path)
+            check_sizes(Caption(video, text, start, end), "caption", len(captions) + 1, path)
             if start is not None and end is not None and end < start:
                 start = end = None  # its text is still of use
             captions.append(Caption(one_line(video) or path.stem, text, start, end))
     if not captions:
         raise InputError(f"{path}: holds no captions")
-    within(len(captions), MAX_CAPTIONS, "captions", path)
     return captions
+
+
+def check_sizes(caption: Caption, what: str, number: int, path: Path) -> None:
+    within(number, MAX_CAPTIONS, f"{what}s", path)
+    within(len(caption.text), MAX_CAPTION, f"characters in {what} {number}", path)
+    for time in (caption.start, caption.end):
+        within(abs(time or 0), MAX_NUMBER, f"seconds in {what} {number}", path)
 
 
 def timed(captions: Sequence[Caption]) -> list[Caption]:
@@ -82,7 +97,7 @@ def _lines(path: Path) -> Iterator[Caption]:
         yield Caption("", re.sub(r"^\s*(?:[-*\u2022]|\d+[.)])\s+", "", line))
 
 
-def _subtitles(path: Path) -> Iterator[Caption]:
+def read_cues(path: Path) -> Iterator[Caption]:
     import pysubs2  # it is slow to load, and few files need it
 
     text, form = "\n".join(read_text(path).splitlines()), path.suffix.lower()[1:]
@@ -91,8 +106,18 @@ def _subtitles(path: Path) -> Iterator[Caption]:
         text, rolling = re.subn(
             r"<[\d:.]+>", "", "\n\n".join(re.findall(r"^.*-->.*(?:\n.+)*", text, re.MULTILINE))
         )
+    cues = text.split("-->")
+    within(len(cues) - 1, MAX_CAPTIONS, "cues", path)
+    within(max(map(len, cues)), MAX_CUE, "characters in a cue", path)
     shown: list[str] = []
-    for cue in pysubs2.SSAFile.from_string(text, form):
+    for line in text.splitlines():  # pysubs2 would take a faulty one for text
+        if _TIMING.match(line) and not _SOUND_TIMING[form].match(line):
+            raise InputError(f"{path}: {line[:60]!r} is not as in 00:01:02.500 --> 00:01:04.000")
+    try:
+        parsed = pysubs2.SSAFile.from_string(text, form)
+    except ValueError:
+        raise InputError(f"{path}: a cue's text has a faulty time in it") from None
+    for cue in parsed:
         lines = [_TURN.sub("", one_line(n)) for n in html.unescape(cue.plaintext).splitlines()]
         # Automatic captions, which time each word, repeat a line as it scrolls up.
         fresh, shown = [line for line in lines if not (rolling and line in shown)], lines or shown
@@ -118,22 +143,17 @@ def _table(path: Path) -> Iterator[Caption]:
     return map(Caption, table.columns.get("video", [""] * len(texts)), texts, starts, ends)
 
 
-def _json_lines(path: Path) -> Iterator[Caption]:
-    for where, entry in read_json_lines(path):
-        yield from _entry(entry, "", where)
+def rows_of(path: Path, text: str) -> Rows:
+    return json_rows(path, text, lambda keys: "text" in roles_of(keys, _LISTS))
+
+
+def captions_in(rows: Rows) -> Iterator[Caption]:
+    for key, entry in rows.entries.items():
+        yield from _entry(entry, key if isinstance(key, str) else "", rows.where(key))
 
 
 def _json(path: Path) -> Iterator[Caption]:
-    content = read_json(path)
-    if isinstance(content, dict):
-        inner = (content[key] for key in _HOLDERS if key in content and "timestamps" not in content)
-        content = next(inner, [content] if "text" in roles_of(list(content), _LISTS) else content)
-    if not isinstance(content, dict | list):
-        raise InputError(f"{path}: holds no captions")
-    if isinstance(content, dict) and len({isinstance(each, str) for each in content.values()}) > 1:
-        raise InputError(f"{path}: it is not clear which of {list(content)[:8]} holds the captions")
-    for key, entry in content.items() if isinstance(content, dict) else enumerate(content):
-        yield from _entry(entry, key if isinstance(key, str) else "", f"{path}, entry {key}")
+    return captions_in(rows_of(path, read_text(path)))
 
 
 def _entry(entry: Any, video: str, where: str) -> Iterator[Caption]:
@@ -178,13 +198,10 @@ def _time(given: object) -> float | None:
 
 
 READERS = {
-    ".json": _json,
-    ".jsonl": _json_lines,
-    ".ndjson": _json_lines,
+    **dict.fromkeys(JSON, _json),
     ".csv": _table,
     ".tsv": _table,
-    ".srt": _subtitles,
-    ".vtt": _subtitles,
+    **dict.fromkeys(SUBTITLES, read_cues),
     ".txt": _lines,
     "": _lines,
 }

@@ -22,7 +22,7 @@ from butfor.files.tables import (
     SEPARATORS,
     NoHeaderError,
     Table,
-    from_text,
+    plain_letters,
     plain_name,
     read_table,
     roles_of,
@@ -123,13 +123,16 @@ def _wanted(columns: Mapping[str, str]) -> str:
 
 
 def _events(table: Table, fps: float | None) -> list[Caption]:
+    for role in table.columns.keys() - {"text", "video"}:
+        table.columns[role][:] = map(plain_letters, table.columns[role])
     _join_dates(table)
     _spell_dates_alike(table)
-    starts, ends = _spans(table, fps)
+    with np.errstate(over="ignore", invalid="ignore"):  # what is out of range is refused later
+        starts, ends = _spans(table, fps)
     found, video = [], ""
     for row, (start, end) in enumerate(zip(starts.tolist(), ends.tolist(), strict=True)):
         cell = table.columns["text"][row]
-        if (text := one_line(from_text(cell))) and (problem := flaw_of(text, start, end)):
+        if (text := one_line(cell)) and (problem := flaw_of(text, start, end)):
             raise table.error(row, problem)
         if table.counting == "line" and text.count(",") > 3 and cell.count("\n") > 1:
             raise table.error(row, "a text runs over several rows up to here; is a quote open?")

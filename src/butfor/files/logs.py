@@ -9,24 +9,31 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 from xml.etree import ElementTree
 
 from butfor.core.errors import InputError
 from butfor.core.events import Timeline, logged
-from butfor.core.limits import MAX_CAPTION, MAX_CAPTIONS, within
+from butfor.core.limits import MAX_CAPTIONS, MAX_NESTING, within
 from butfor.core.times import parse_seconds
-from butfor.files.captions import READERS, Caption, timed
+from butfor.files.captions import (
+    SUBTITLES,
+    Caption,
+    captions_in,
+    check_sizes,
+    read_cues,
+    rows_of,
+    timed,
+)
 from butfor.files.epic import read_segments
 from butfor.files.log_tables import flaw_of, read_log_records, read_log_table
 from butfor.files.paths import new_file
+from butfor.files.rows import JSON
 from butfor.files.tables import NoHeaderError, write_table
-from butfor.files.text import one_line, read_json, read_json_lines, read_text
+from butfor.files.text import check_nesting, one_line, read_text
 from butfor.files.video_folders import stems_of
 
-JSON, SUBTITLES, ELAN = (".json", ".jsonl", ".ndjson"), (".srt", ".vtt"), ".eaf"  # or else a table
-_HOLDERS = ("events", "segments", "annotations", "chunks", "data")
-_CHAPTER = re.compile(r"[\[(]?(\d+(?::\d\d){1,2}(?:\.\d+)?)[\])]?[\s,;:\u2013-]+([^\W\d].*)")
+ELAN = ".eaf"
+_CHAPTER = re.compile(r"[\[(]?(\d{1,9}(?::\d\d){1,2}(?:\.\d+)?)[\])]?[\s,;:\u2013-]+([^\W\d].*)")
 WRITTEN = (".csv", ".json", ".vtt")
 SHOWN = 8  # of the videos or tiers to choose from
 
@@ -37,17 +44,18 @@ def read_log(
     fps: float | None = None,
     columns: Mapping[str, str] | None = None,
     only: bool = False,
+    content: str | None = None,
 ) -> Timeline:
     """``video`` picks one of several. ``columns`` names a table's columns, or ELAN's tier.
-    With ``only``, a file's only video is taken whatever its name."""
+    With ``only``, a file's only video is taken whatever its name. ``content`` is a JSON
+    file's text, if that has been read."""
     suffix = path.suffix.lower()
     rows: Iterable[Caption]
-    if suffix in JSON and (records := _records(path)):
-        rows = read_log_records(path, records, fps, columns or {})
-    elif suffix in (*JSON, *SUBTITLES):
-        if columns or fps:
-            raise InputError(f"{path}: has no columns to name, and counts no frames")
-        rows = READERS[suffix](path)
+    if suffix in JSON:
+        rows = _json(path, content or read_text(path), fps, columns or {})
+    elif suffix in SUBTITLES:
+        _check_plain(path, fps, columns or {})
+        rows = read_cues(path)
     else:
         rows = _elan(path, columns or {}) if suffix == ELAN else _table(path, fps, columns or {})
     videos: dict[str, list[Caption]] = {}
@@ -56,9 +64,9 @@ def read_log(
         videos.setdefault(one_line(row.video), []).append(row._replace(text=one_line(row.text)))
     chosen = _chosen(videos, None if only and len(videos) == 1 else video, path) if videos else []
     is_timed = any(row.start is not None for row in chosen)
-    for number, (_, text, start, end) in enumerate(chosen, 1):
-        within(len(text), MAX_CAPTION, f"characters in event {number}", path)
-        if problem := is_timed and text and flaw_of(text, start, end):
+    for number, row in enumerate(chosen, 1):
+        check_sizes(row, "event", number, path)
+        if problem := is_timed and row.text and flaw_of(row.text, row.start, row.end):
             raise InputError(f"{path}, event {number}: {problem}")
     told = [row for row in (chosen if is_timed else timed(chosen)) if row.text]
     if not told:
@@ -75,21 +83,27 @@ def timeline_of(captions: Iterable[Caption]) -> Timeline:
     return tuple(logged(id, *span) for id, span in enumerate(spans, 1))
 
 
-def _records(path: Path) -> list[dict[str, Any]]:
-    """If it lists an object for each event, and not one for each video."""
-    if path.suffix.lower() == ".json":
-        content = read_json(path)
-    else:
-        content = [entry for _, entry in read_json_lines(path)]
-    if isinstance(content, dict):
-        content = next((content[key] for key in _HOLDERS if key in content), None)
-    is_flat = isinstance(content, list) and all(
+def _json(
+    path: Path, text: str, fps: float | None, columns: Mapping[str, str]
+) -> Iterable[Caption]:
+    """An object for each event is as a table's row. One for each video is as in captions."""
+    rows = rows_of(path, text)
+    records = list(rows.entries.values())
+    is_flat = rows.holder not in (None, "sentences") and all(
         isinstance(each, dict)
         and "sentences" not in each
         and any(isinstance(v, str) for v in each.values())
-        for each in content
+        for each in records
     )
-    return content if is_flat else []
+    if records and is_flat:
+        return read_log_records(path, records, fps, columns)
+    _check_plain(path, fps, columns)
+    return captions_in(rows)
+
+
+def _check_plain(path: Path, fps: float | None, columns: Mapping[str, str]) -> None:
+    if columns or fps:
+        raise InputError(f"{path}: has no columns to name, and counts no frames")
 
 
 def _table(path: Path, fps: float | None, columns: Mapping[str, str]) -> list[Caption]:
@@ -126,15 +140,19 @@ def _some(names: Iterable[str]) -> str:
 
 def _elan(path: Path, columns: Mapping[str, str]) -> Iterator[Caption]:
     """Every tier that has times of its own; or the one named as the text, such as a translation."""
+    content = read_text(path)
+    if "<!DOCTYPE" in content or "\0" in content:  # only a DOCTYPE can declare an entity
+        raise InputError(f"{path}: is not an ELAN file, which is text with no DOCTYPE or entities")
     try:
-        root = ElementTree.fromstring(read_text(path))
+        root = ElementTree.fromstring(content)
         slots = {
             slot.get("TIME_SLOT_ID"): int(value) / 1000
             for slot in root.iter("TIME_SLOT")
             if (value := slot.get("TIME_VALUE"))
         }
-    except (ElementTree.ParseError, ValueError) as error:
+    except (ElementTree.ParseError, ValueError, OverflowError) as error:
         raise InputError(f"{path}: is not an ELAN file: {error}") from None
+    check_nesting(root, path, iter)
     tiers = {tier.get("TIER_ID", ""): tier for tier in root.iter("TIER") if len(tier)}
     chosen = [name for name, tier in tiers.items() if not tier.get("PARENT_REF")]
     if columns:
@@ -145,7 +163,7 @@ def _elan(path: Path, columns: Mapping[str, str]) -> Iterator[Caption]:
     for name in chosen:
         for own in tiers[name].iterfind("ANNOTATION/*"):
             aligned = own
-            for _ in tiers:  # a reference leads up at most this far
+            for _ in range(min(len(tiers), MAX_NESTING)):  # a reference leads up at most this far
                 aligned = every.get(aligned.get("ANNOTATION_REF", ""), aligned)
             start, end = (slots.get(aligned.get(f"TIME_SLOT_REF{side}")) for side in (1, 2))
             text = own.findtext("ANNOTATION_VALUE", "").strip()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import io
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -14,13 +15,15 @@ import numpy as np
 
 from butfor.core.arrays import Floats
 from butfor.core.errors import InputError
+from butfor.core.limits import MAX_LINE, MAX_NAME, within
 from butfor.files.paths import new_file
 from butfor.files.text import read_text
 
 SEPARATORS = ",;\t| "
 HEADER_WITHIN = 50  # lines
 MISSING = {"", "na", "n/a", "nan", "null", "none", "-", "#n/a"}
-_UNIT = re.compile(r"(.*?)\s*[(\[](.*)[)\]]")
+_UNIT = re.compile(r"[(\[].*[)\]]")
+_FORMULA = re.compile(r"'*\s*[=+\-@]")  # or what would be taken for one that is marked as text
 _GROUPED = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
 
@@ -78,7 +81,7 @@ class Table:
 
 
 def _plain_number(cell: str) -> str:
-    text = re.sub(r"[\s'\u2019]", "", cell).replace("\u2212", "-")
+    text = re.sub(r"[\s'\u2019]", "", plain_letters(cell)).replace("\u2212", "-")
     if "," in text and "." in text:  # the last of the two is the decimal mark
         text = text.replace("," if text.rindex(",") < text.rindex(".") else ".", "")
     return text.replace(",", ".")
@@ -97,7 +100,9 @@ def read_table(
     The header is the first line whose roles are ``complete``. ``headless`` may name the columns
     of a file that starts with data. ``wanted`` tells the user what is needed.
     """
-    lines = unicodedata.normalize("NFKC", read_text(path)).splitlines(keepends=True)
+    text = unicodedata.normalize("NFC", read_text(path))
+    lines = io.StringIO(text, newline="").readlines()
+    within(max(map(len, lines), default=0), MAX_LINE, "characters in a line", path)
     for separator in separators:
         widest = 0
         for index, (_, cells) in enumerate(_rows(path, lines[:HEADER_WITHIN], separator)):
@@ -107,7 +112,10 @@ def read_table(
             found = roles_of(names or cells, roles)
             if complete(found):
                 body = list(islice(_rows(path, lines, separator), index + (not names), None))
-                return _table(path, found, None if names else cells, body)
+                table = _table(path, found, None if names else cells, body)
+                for column in table.columns.values() if "'" in text else ():
+                    column[:] = map(_from_text, column)
+                return table
     first = max(
         (line.strip() for line in lines[:HEADER_WITHIN] if re.search("[a-zA-Z]", line)),
         key=lambda line: len(re.split("[,;\t|]", line)),
@@ -129,8 +137,13 @@ def _rows(path: Path, lines: list[str], separator: str) -> Iterator[tuple[int, l
         raise InputError(f"{path}, line {reader.line_num}: {error}") from None
 
 
+def plain_letters(text: str) -> str:
+    """With wide digits and marks, and spaces that do not break, as the usual ones."""
+    return unicodedata.normalize("NFKC", text)
+
+
 def plain_name(header: str) -> str:
-    return re.sub(r"[\W_]", "", _UNIT.sub(r"\1", header).casefold())
+    return re.sub(r"[\W_]", "", _UNIT.sub("", plain_letters(header.strip()[:MAX_NAME])).casefold())
 
 
 def roles_of(cells: list[str], roles: Mapping[str, Collection[str]]) -> dict[str, int]:
@@ -162,7 +175,9 @@ def _table(
         role: [cells[at] if at < len(cells) else "" for _, cells in body]
         for role, at in found.items()
     }
-    headers = {role: header[at].strip().casefold() for role, at in found.items()} if header else {}
+    headers = {
+        role: plain_letters(header[at]).strip().casefold() for role, at in found.items() if header
+    }
     return Table(path, columns, headers, [line for line, _ in body])
 
 
@@ -176,9 +191,9 @@ def write_table(path: Path, rows: Iterable[Iterable[object]]) -> None:
 
 def as_text(cell: str) -> str:
     """A cell that no spreadsheet takes for a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
-def from_text(cell: str) -> str:
+def _from_text(cell: str) -> str:
     """What ``as_text`` was given."""
-    return cell[1:] if cell == as_text(cell[1:]) else cell
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

@@ -12,15 +12,14 @@ import numpy as np
 from butfor.core.arrays import Floats
 from butfor.core.colours import RGB, colour_name, parse_colour
 from butfor.core.errors import InputError
-from butfor.core.limits import MAX_FRAMES, MAX_OBJECTS, MAX_SAMPLES, within
+from butfor.core.limits import MAX_FRAMES, MAX_NAME, MAX_NUMBER, MAX_OBJECTS, MAX_SAMPLES, within
 from butfor.core.shapes import Shape
-from butfor.core.things import Thing, numbered
+from butfor.core.things import Thing, numbered, printable
 from butfor.core.times import parse_seconds
 from butfor.core.tracks import Tracks
-from butfor.files.tables import Table, from_text, read_table
+from butfor.files.tables import Table, plain_letters, read_table
 
 USUAL_FPS = 30.0
-FARTHEST = 1e12
 ROLES = {
     "time": (
         "time",
@@ -94,19 +93,23 @@ _WANTED = "the columns time (or frame), id, x and y, or MOT text"
 def read_tracks(path: Path, fps: float | None = None) -> tuple[Tracks, list[str]]:
     """The tracks, with a radius of 0 where none is given, and notes for the user."""
     table = read_table(path, ROLES, _complete, _WANTED, _mot_columns)
-    times, notes = _times(table, fps)
-    centres, radii = _discs(table)
-    labels = [
-        re.sub(r"^(-?\d+)[.,]0+$", r"\1", _printable(from_text(cell)))
-        for cell in table.columns["id"]
-    ]
+    with np.errstate(over="ignore", invalid="ignore"):  # what is out of range is refused below
+        times, notes = _times(table, fps)
+        centres, radii = _discs(table)
+        fair = np.abs(times) + np.abs(centres) < MAX_NUMBER
+    spelt = {
+        cell: re.sub(r"^(-?\d+)[.,]0+$", r"\1", printable(plain_letters(cell)))
+        for cell in set(table.columns["id"])
+    }
+    within(max(map(len, spelt.values())), MAX_NAME, "characters in an id", path)
+    labels = [spelt[cell] for cell in table.columns["id"]]
     rows = np.flatnonzero(~np.isnan(centres))
     if not len(rows):
         raise InputError(f"{path}: no row has a position")
     for row in rows.tolist():
         if not labels[row]:
             raise table.error(row, "the id is missing")
-        if not abs(times[row]) + abs(centres[row]) < FARTHEST:
+        if not fair[row]:
             raise table.error(row, "the time is missing, or a number is out of range")
     moments, moment = np.unique(times[rows].round(6), return_inverse=True)
     ids, firsts, column = np.unique(
@@ -173,11 +176,6 @@ def read_tracks(path: Path, fps: float | None = None) -> tuple[Tracks, list[str]
     ), notes
 
 
-def _printable(cell: str) -> str:
-    """A label without stray spaces, or codes that would steer a terminal."""
-    return " ".join(re.sub(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f]", "", cell).split())
-
-
 def _complete(roles: Collection[str]) -> bool:
     placed = ({"x", "y"}, {"left", "top", "width", "height"}, {"left", "top", "right", "bottom"})
     return (
@@ -212,8 +210,12 @@ def _discs(table: Table) -> tuple[np.ndarray, Floats]:
     """Each row's centre and radius."""
     has = table.columns.keys()
 
+    def lengths(role: str) -> Floats:
+        values = table.numbers(role)
+        return np.where(np.abs(values) < 1 / MAX_NUMBER, 0, values)  # its square would vanish
+
     def pair(across: str, down: str) -> np.ndarray:
-        return table.numbers(across) + 1j * table.numbers(down)
+        return lengths(across) + 1j * lengths(down)
 
     box = np.zeros(len(table.lines), complex)
     if has >= {"width", "height"}:
@@ -222,8 +224,8 @@ def _discs(table: Table) -> tuple[np.ndarray, Floats]:
         box = pair("right", "bottom") - pair("left", "top")
     radii = (box.real + box.imag) / 4
     if "radius" in has or "diameter" in has:
-        radii = table.numbers("radius") if "radius" in has else table.numbers("diameter") / 2
-    for row in np.flatnonzero((radii < 0) | (radii > FARTHEST))[:1]:
+        radii = lengths("radius") if "radius" in has else lengths("diameter") / 2
+    for row in np.flatnonzero((radii < 0) | (radii > MAX_NUMBER))[:1]:
         raise table.error(row, "the size is out of range")
     return pair("x", "y") if has >= {"x", "y"} else pair("left", "top") + box / 2, radii
 

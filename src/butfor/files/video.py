@@ -22,7 +22,7 @@ from av.video.reformatter import VideoReformatter
 
 from butfor.core.arrays import Floats, Image, Ints
 from butfor.core.errors import InputError
-from butfor.core.limits import MAX_FRAME_PIXELS, MAX_FRAMES, within
+from butfor.core.limits import MAX_FRAME_PIXELS, MAX_FRAMES, MAX_SECONDS, MAX_VIDEO_BYTES, within
 from butfor.files.paths import check_new, new_file, open_input
 
 # Self-contained formats only: a playlist would make the decoder open other files or URLs.
@@ -53,13 +53,15 @@ class Video:
             codec = stream.codec_context
             within(codec.width * codec.height, MAX_FRAME_PIXELS, "pixels a frame", path)
             self.seconds = (container.duration or 0) / av.time_base
+            within(self.seconds, MAX_SECONDS, "seconds", path)
             self.rate = float(stream.average_rate or stream.guessed_rate or 25)
             self.expected_frames = stream.frames or int(self.seconds * (stream.average_rate or 0))
             within(self.expected_frames, MAX_FRAMES, "frames", path)
             first = next(container.decode(stream), None)
             if first is None:
                 raise InputError(f"{path}: holds no frame that can be decoded; is it cut off?")
-            width = round(first.width * (stream.sample_aspect_ratio or 1))
+            width = max(1, round(first.width * (stream.sample_aspect_ratio or 1)))
+            within(max(width, first.width) * first.height, MAX_FRAME_PIXELS, "pixels a frame", path)
             self._origin = first.time or 0.0
             self._turns = round(first.rotation / 90) % 4
         self._whole = width, first.height
@@ -129,6 +131,7 @@ class Video:
                 within(len(marks), MAX_FRAMES, "frames", self.path)
                 if marks:
                     times, keys = np.array(sorted(marks)).T
+                    within(times[-1], MAX_SECONDS, "seconds", self.path)
                     return times, times[keys > 0]
         return np.array([time for time, _ in self._decode()]), np.zeros(1)
 
@@ -183,7 +186,9 @@ class Video:
             frames = (frame for packet in packets for frame in stream.decode(packet))
             for count, frame in enumerate(frames, 1):
                 within(count, MAX_FRAMES, "frames", self.path)
+                within(frame.width * frame.height, MAX_FRAME_PIXELS, "pixels a frame", self.path)
                 time = last + period if frame.pts is None else frame.time - self._origin
+                within(time, MAX_SECONDS, "seconds", self.path)
                 if time > last:
                     last = time
                     yield time, frame
@@ -214,6 +219,7 @@ class Video:
     def _open(self) -> Iterator[InputContainer]:
         options = {"format_whitelist": CONTAINERS, "protocol_whitelist": "none"}
         with open_input(self.path) as file:
+            within(self.path.stat().st_size, MAX_VIDEO_BYTES, "bytes", self.path)
             try:
                 with av.open(file, "r", container_options=options, **_ANY_TAGS) as held:
                     yield held

@@ -6,15 +6,16 @@ import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from butfor.core.answers import SCHEMA, Displays
 from butfor.core.errors import InputError
+from butfor.core.limits import MAX_WEIGHT_BYTES, within
 from butfor.files.paths import digest_of, replace_file
-from butfor.files.schemas import Entry, validated
-from butfor.files.text import read_text
+from butfor.files.schemas import Entry, Pixels, Width, Widths, Written, validated
+from butfor.files.text import read_own
 from butfor.jobs.folders import started_with
 
 FORMAT = 1
@@ -28,6 +29,50 @@ class _Stored(Entry):
     best: dict[str, int | float] = Field(min_length=1)
     epochs_run: int
     weights_sha256: str
+
+
+class _Build(Written):
+    seed: int
+
+
+class _Data(Written):
+    dataset: str = ""
+    inputs: str = ""
+    encoder: str = ""
+    build: _Build | None = None
+    visual: Width = 0
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if (self.inputs or self.dataset == "epic-ar") and not (
+            self.inputs and self.encoder and self.build
+        ):
+            raise ValueError("needs its inputs, encoder and build")
+        return self
+
+
+class _Features(Written):
+    widths: Widths
+    published: bool = False
+    appearance: str = ""
+    motion: str = ""
+    pixels: Pixels | None = None
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if not (self.published or {"appearance", "motion", "pixels"} <= self.model_fields_set):
+            raise ValueError("needs its appearance, motion and pixels")
+        return self
+
+
+class _Inputs(Written):
+    """What a network was trained on. Its loader checks its design."""
+
+    data: _Data = _Data()
+    features: _Features | None = None
+
+
+_READ_BACK = dict.fromkeys(("ranker", "answerer", "oracle"), _Inputs)
 
 
 @dataclass(frozen=True)
@@ -53,12 +98,8 @@ class Checkpoint(Displays):
                     f"{folder}: its training is unfinished; repeat the command to resume"
                 )
             raise InputError(f"{folder}: is not a checkpoint: it has no {SETTINGS}")
-        try:
-            content = json.loads(read_text(folder / SETTINGS))
-            version = content["butfor_checkpoint"]
-        except (ValueError, KeyError, TypeError, RecursionError):
-            raise InputError(f"{folder / SETTINGS}: is damaged, or is not butfor's") from None
-        if version != FORMAT:
+        content = read_own(folder / SETTINGS, "butfor_checkpoint")
+        if (version := content["butfor_checkpoint"]) != FORMAT:
             raise InputError(
                 f"{folder}: is in format {version!r}; this butfor reads format {FORMAT}"
             )
@@ -67,6 +108,10 @@ class Checkpoint(Displays):
             raise InputError(
                 f"{folder}: its model is of the kind {stored.settings.get('kind')!r}, not {kind!r}"
             )
+        if kind in _READ_BACK:
+            validated(_READ_BACK[kind], stored.settings, f"{folder / SETTINGS}: settings")
+        if (folder / WEIGHTS).is_file():
+            within((folder / WEIGHTS).stat().st_size, MAX_WEIGHT_BYTES, "bytes", folder / WEIGHTS)
         if digest_of(folder / WEIGHTS) != stored.weights_sha256:
             raise InputError(f"{folder / WEIGHTS}: is damaged; delete it and repeat the training")
         return cls(folder, stored.settings, stored.best, stored.epochs_run)

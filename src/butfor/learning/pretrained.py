@@ -15,21 +15,51 @@ from transformers.utils.hub import cached_file
 
 from butfor.core.errors import InputError
 from butfor.files.paths import replace_file
+from butfor.files.text import read_json
 from butfor.learning.devices import fastest_type
 from butfor.learning.schedule import Schedule
 
+WHOLE = "model.safetensors"  # the weights, unless they come in shards
 User = TypeVar("User")
 _RESIDENT: dict[Any, tuple[object, Any]] = {}
 
 
 def load_part(kind: Any, name: str, **options: Any) -> Any:
     """A model's configuration, tokenizer or processor; ``kind`` is its class in transformers."""
-    return _nearby_first(
-        name,
-        lambda local: kind.from_pretrained(
+    weighted = options.get("use_safetensors")
+    if weighted:  # or its config could name a kernel, which is code from the hub
+        options |= {"attn_implementation": None, "experts_implementation": None}
+
+    def load(local: bool) -> Any:
+        if weighted:
+            _check_no_pickle(name, local)
+        return kind.from_pretrained(
             name, trust_remote_code=False, local_files_only=local, **options
-        ),
-    )
+        )
+
+    return _nearby_first(name, load)
+
+
+def _check_no_pickle(name: str, local: bool) -> None:
+    """Despite ``use_safetensors``, transformers opens a pickle that a config or an index names."""
+
+    def find(file: str) -> str | None:
+        return cached_file(
+            name,
+            file,
+            local_files_only=local,
+            _raise_exceptions_for_missing_entries=False,
+            _raise_exceptions_for_connection_errors=not local,
+        )
+
+    if not (config := find("config.json")):
+        raise ValueError("it has no config.json")
+    files = [read_json(Path(config)).get("transformers_weights") or WHOLE]
+    if files == [WHOLE] and not find(WHOLE):
+        index = find(f"{WHOLE}.index.json")
+        files = list(read_json(Path(index)).get("weight_map", {}).values()) if index else []
+    if not files or not all(file.endswith(".safetensors") for file in files):
+        raise ValueError("its weights are not in safetensors files, and a pickle is never loaded")
 
 
 def load_weights(
@@ -94,7 +124,7 @@ def _nearby_first(name: str, load: Callable[[bool], Any]) -> Any:
         raise InputError(f"model {name!r} cannot be loaded: there is no such folder")
     try:
         return load(False)
-    except (OSError, ValueError, ImportError) as error:
+    except (OSError, ValueError, ImportError, TypeError, AttributeError) as error:
         raise InputError(
             f"model {name!r} cannot be loaded: {str(error).strip().splitlines()[0]}"
         ) from None

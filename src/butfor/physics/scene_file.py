@@ -8,15 +8,26 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
 from butfor.core.colours import PALETTE, RGB, parse_colour
 from butfor.core.errors import InputError
-from butfor.core.limits import MAX_FIXED_PARTS, MAX_OBJECTS, MAX_SAMPLES, within
+from butfor.core.limits import (
+    MAX_CORNERS,
+    MAX_FIXED_PARTS,
+    MAX_NAME,
+    MAX_OBJECTS,
+    MAX_POINTS,
+    MAX_SAMPLES,
+    MAX_SECONDS,
+    MAX_STEP_RATE,
+    MAX_ZONES,
+    within,
+)
 from butfor.core.shapes import Shape, centroid, sides_of, signed_area
-from butfor.core.things import Fixed, Thing, Zone, name_things
+from butfor.core.things import Fixed, Thing, Zone, name_things, printable
 from butfor.files.schemas import Entry, first_problem
-from butfor.files.text import read_text
+from butfor.files.text import parse_json, read_text
 from butfor.physics.scene import Body, Scene, stepping
 
 VERSION = 1
@@ -31,7 +42,9 @@ Pair = tuple[Number, Number]
 
 
 class _Part(Entry):
-    name: Annotated[str, Field(pattern=r"\w")] | None = None
+    name: (
+        Annotated[str, Field(pattern=r"\w", max_length=MAX_NAME), AfterValidator(printable)] | None
+    ) = None
     shape: Annotated[ShapeName, BeforeValidator(lambda word: str(word).strip().lower())] = "disc"
     radius: Length | None = None
     size: tuple[Length, Length] | None = None
@@ -60,7 +73,7 @@ class _File(Entry):
     bounce: Share = 0.9
     friction: Amount = 0
     density: Length = 1
-    rate: Annotated[float, Field(ge=1, le=1e5)] | None = None
+    rate: Annotated[float, Field(ge=1, le=MAX_STEP_RATE)] | None = None
     substeps: Annotated[int, Field(ge=1, le=256)] | None = None
     objects: Annotated[list[_Object], Field(min_length=1, max_length=MAX_OBJECTS)]
     fixed: Annotated[list[_Part], Field(max_length=MAX_FIXED_PARTS)] = []
@@ -72,8 +85,9 @@ def read_scene(path: Path) -> Scene:
 
 
 def parse_scene(text: str, path: object = "scene") -> Scene:
+    content = parse_json(text, path)
     try:
-        return _scene(_File.model_validate_json(text))
+        return _scene(_File.model_validate(content))
     except ValidationError as error:
         raise InputError(f"{path}: {_problem(error.errors())}") from None
     except InputError as error:
@@ -92,6 +106,10 @@ def _problem(errors: list[Any]) -> str:
 
 
 def _scene(file: _File) -> Scene:
+    within(file.duration, MAX_SECONDS, "seconds", "duration")
+    within(len(file.zones), MAX_ZONES, "zones", "zones")
+    points = sum(len(entry.points or ()) for entry in (*file.objects, *file.fixed))
+    within(points, MAX_POINTS, "points", "objects and fixed")
     shapes = [_moving_shape(entry, f"objects[{i}]") for i, entry in enumerate(file.objects)]
     colours = [_colour(entry.colour) for entry in file.objects]
     looks = zip(file.objects, colours, shapes, strict=True)
@@ -144,6 +162,7 @@ def _scene(file: _File) -> Scene:
         rate=file.rate or max(60, rate),
         substeps=file.substeps or (1 if file.gravity else substeps),
     )
+    within(scene.rate, MAX_STEP_RATE, "steps a second", "an object is too small for the speeds")
     within(
         scene.rate * (scene.duration + 2) * len(bodies),
         MAX_SAMPLES,
@@ -190,6 +209,7 @@ def _is_convex(shape: Shape) -> bool:
 def _moving_shape(entry: _Part, where: str) -> tuple[Shape, complex]:
     """The shape about its centre of mass, and where that centre is."""
     shape = _outline(entry, where)
+    within(len(shape.corners), MAX_CORNERS, "corners", where)
     if entry.shape == "line" or not _is_convex(shape):
         raise InputError(f"{where}: an object must be a disc or a convex polygon")
     middle = centroid(shape.corners) if entry.shape == "polygon" else 0j

@@ -54,6 +54,11 @@ class Design(Entry):
     pixels: Annotated[int, Field(ge=16, le=1024)] | None = None
     """The side of the frames that the backbone gets; by default its own."""
 
+    @property
+    def fewest_weights(self) -> int:
+        """That its network can have."""
+        return max(self.layers, self.width if self.model == "cern" else 1) * self.width**2
+
     @model_validator(mode="after")
     def _coherent(self) -> Self:
         self.without = sorted(set(self.without))

@@ -197,12 +197,15 @@ def load_ranker(checkpoint: Checkpoint, device: str | None = None) -> Learned:
     folder, where = checkpoint.folder, choose_device(device)
     design = validated(Design, checkpoint.settings.get("design"), f"{folder / SETTINGS}: design")
     weights = read_weights(folder / WEIGHTS)
+    misfit = InputError(f"{folder}: its weights do not fit its settings")
+    if design.fewest_weights > sum(weight.numel() for weight in weights.values()):
+        raise misfit  # before a network of that size is made
     try:
         with torch.random.fork_rng([]):
             network = Learned(design, len(weights["mean"]))
         network.load_state_dict(weights)
     except (KeyError, TypeError, RuntimeError):
-        raise InputError(f"{folder}: its weights do not fit its settings") from None
+        raise misfit from None
     if not all(weight.isfinite().all() for weight in weights.values()):
         raise InputError(f"{folder / WEIGHTS}: is damaged")
     return network.to(where).eval()

@@ -13,7 +13,8 @@ import pyarrow.parquet as pq
 
 from butfor.core.arrays import Floats
 from butfor.core.errors import InputError
-from butfor.files.paths import new_file, open_input
+from butfor.files.arrays import open_parquet
+from butfor.files.paths import new_file
 from butfor.files.tables import read_table, roles_of
 from butfor.rankers.cases import Case
 
@@ -54,7 +55,8 @@ def read_predictions(path: Path, cases: Sequence[Case]) -> tuple[list[Floats], l
             )
 
     refuse(np.isnan(rows).any(1), "a value is blank")
-    refuse(((rows[:, :3] % 1 != 0) | (abs(rows[:, :3]) > 2**31)).any(1), "ids are whole numbers")
+    whole = rows[:, :3].round().clip(-(2**31), 2**31) == rows[:, :3]
+    refuse(~whole.all(1), "ids are whole numbers")
     refuse(rows[:, 2] < 1, "the ids of events count from 1")
     refuse(rows[:, 2] >= rows[:, 1], "a candidate must come before its target")
     refuse((rows[:, 3] < 0) | (rows[:, 3] > 1), "a score is a probability, from 0 to 1")
@@ -101,11 +103,12 @@ def _share(text: str) -> float:
 
 def _parquet_rows(path: Path) -> Floats:
     try:
-        with open_input(path) as file:
-            table = pq.read_table(file)
-        found = roles_of(table.column_names, ROLES)
-        if len(found) < len(ROLES):
-            raise InputError(f"{path}: needs {WANTED}; its columns are {table.column_names}")
+        with open_parquet(path) as file:
+            names = file.schema_arrow.names
+            found = {role: names[at] for role, at in roles_of(names, ROLES).items()}
+            if len(found) < len(ROLES):
+                raise InputError(f"{path}: needs {WANTED}; its columns are {names}")
+            table = file.read(list(found.values()))
         return np.column_stack([table[found[role]].cast(pa.float64()).to_numpy() for role in ROLES])
-    except (pa.ArrowException, OSError):
+    except (pa.ArrowException, OSError, KeyError, UnicodeError):
         raise InputError(f"{path}: is not a Parquet table of numbers") from None

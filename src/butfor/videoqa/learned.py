@@ -133,14 +133,20 @@ def load_answerer(
         model = Bert(str(checkpoint.folder), device, learning=False)
     else:
         source = checkpoint.settings.get("features")
-        model = Streamed(design, source["widths"] if source else None, device)
+        widths = source["widths"] if source else None
+        weights = read_weights(checkpoint.folder / WEIGHTS)
+        misfit = InputError(
+            f"{checkpoint.folder}: its weights do not fit its settings, or its encoder "
+            f"{design.encoder} has changed"
+        )
+        fewest = design.width * max([design.width, *(widths or ())])
+        if fewest > sum(weight.numel() for weight in weights.values()):
+            raise misfit  # before a network of that size is made
+        model = Streamed(design, widths, device)
         try:
-            model.network.load_state_dict(read_weights(checkpoint.folder / WEIGHTS))
+            model.network.load_state_dict(weights)
         except RuntimeError:
-            raise InputError(
-                f"{checkpoint.folder}: its weights do not fit its settings, or its encoder "
-                f"{design.encoder} has changed"
-            ) from None
+            raise misfit from None
     model.network.to(choose_device(device)).eval()
 
     @torch.no_grad()

@@ -18,13 +18,18 @@ from pydantic import (
 )
 
 from butfor.core.errors import InputError
+from butfor.core.limits import MAX_NAME, MAX_NESTING, MAX_NUMBER, MAX_SETTINGS_BYTES, within
 from butfor.core.things import numbered
 from butfor.files.schemas import Entry, first_problem
-from butfor.files.text import read_text
+from butfor.files.text import check_nesting, read_text, too_deep
 
 BUILT_IN = Path(__file__).with_name("layouts.toml")
 MOST_OBJECTS = 20
 MOST_ELEMENTS = 20  # of one kind
+# tomllib's time and memory grow as the square of the parts of a dotted key.
+_DEEP_KEY = re.compile(
+    rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_NESTING}}}"""
+)
 
 
 def _as_range(value: Any) -> Any:
@@ -36,7 +41,7 @@ def _in_order(bounds: tuple[float, float]) -> tuple[float, float]:
 
 
 _Value = Annotated[float, Field(ge=-360, le=360)]
-_Count = Annotated[int, Field(ge=0)]
+_Count = Annotated[int, Field(ge=0, le=MAX_NUMBER)]
 Range = Annotated[tuple[_Value, _Value], BeforeValidator(_as_range), AfterValidator(_in_order)]
 Counts = Annotated[tuple[_Count, _Count], BeforeValidator(_as_range), AfterValidator(_in_order)]
 
@@ -97,15 +102,24 @@ _LAYOUTS = TypeAdapter(dict[str, Layout])
 
 
 def read_layouts(path: Path) -> dict[str, Layout]:
+    text = read_text(path, MAX_SETTINGS_BYTES)
+    if _DEEP_KEY.search(text):
+        raise too_deep(path)
     try:
-        layouts = _LAYOUTS.validate_python(tomllib.loads(read_text(path)))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        content = tomllib.loads(text)
+    except RecursionError:
+        raise too_deep(path) from None
+    except ValueError as error:
         raise InputError(f"{path}: is not valid TOML: {error}") from None
+    check_nesting(content, path)
+    try:
+        layouts = _LAYOUTS.validate_python(content)
     except ValidationError as error:
         raise InputError(f"{path}: {first_problem(error.errors())}") from None
     if not layouts:
         raise InputError(f"{path}: holds no layout")
     for name in layouts:
+        within(len(name), MAX_NAME, "characters in a name", path)
         if not re.fullmatch(r"\w[\w -]*", name):
             raise InputError(
                 f"{path}: the name {name!r} may hold only letters, digits, spaces and hyphens"
