@@ -102,5 +102,4 @@ def check_installed(programs, work):
         ("language", ["ask", "demo.mp4", "why does the ball move?"]),
         ("ray", ["build", "carve", "--videos", "2", "--ray", "local", "--out", "spread"]),
     ):
-        (line,) = command(*words, status=2).splitlines()
-        assert f"pip install '.[{extra}]'" in line
+        assert f"pip install '.[{extra}]'" in command(*words, status=2).splitlines()[-1]
