@@ -227,13 +227,14 @@ def a_caption_a_second(name, clip):
 
 def training_on_pyg(data):
     import functools
-    import runpy
     import tempfile
+
+    import pyg_cern
 
     import butfor
     from butfor.rankers.cern import Cern
 
-    on_pyg = functools.cache(runpy.run_path(Path(__file__).with_name("pyg_cern.py"))["on_pyg"])
+    on_pyg = functools.cache(pyg_cern.on_pyg)
     Cern.refine = lambda cern, *given: on_pyg(cern, False)(*given)
     train = butfor.train
     return lambda: train("cern", data, tempfile.mkdtemp(dir="."), epochs=1)

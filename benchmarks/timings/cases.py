@@ -116,6 +116,6 @@ class Bare:
     def measure(self):
         with afresh():
             Path("task.json").write_text(self.task)
-            seconds, peak = whole(sys.executable, "-P", BASELINES)
+            seconds, peak = whole(sys.executable, BASELINES)
             work, repeating = json.loads(Path("seconds.json").read_text())
         return Figures(seconds - repeating, work, peak)

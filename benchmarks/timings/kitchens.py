@@ -48,7 +48,7 @@ CASES = [
         SIZES,
         f"{INPUT}, a rule",
         lambda count: Use("evaluate", "epic-ar", dataset(count)),
-        lambda count: Bare(reading_arrow, dataset(count) / "events", dataset(count) / "pairs"),
+        lambda count: Bare(reading_arrow, dataset(count)),
         "reading the events and pairs with pyarrow",
         needs=LANGUAGE,
     ),

@@ -1,7 +1,7 @@
 """A hundredfold log. Ten events are weighed either way, so only the reading grows."""
 
+from timings.records import LOGS
 from timings.table import show
-from timings.tables import LOGS
 
 
 def long_log():

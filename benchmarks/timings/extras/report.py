@@ -9,8 +9,8 @@ from timing import RUNS, afresh
 
 import butfor
 from timings.cases import Use
+from timings.records import log
 from timings.table import show
-from timings.tables import log
 from timings.videos import REPORT
 
 SCRUB = """async () => {
