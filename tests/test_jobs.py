@@ -1,64 +1,256 @@
+"""The shard runner, on each executor."""
+
+import glob
 import os
+import secrets
+import select
+import shutil
 import signal
+import socket
 import subprocess
 import sys
+import tempfile
 import time
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 
 import pytest
+from fake_server import serving
 from filelock import FileLock
+from long_jobs import job_of, teacher, visible
 
 from butfor import InputError
-from butfor.jobs.shards import Counts, run_job
+from butfor.cake.settings import ENCODER
+from butfor.jobs.executors import Executor
+from butfor.jobs.shards import Counts, Job, run_job
+
+TOKEN = secrets.token_hex()
+HERE = Executor(1)
+BUTFOR = [sys.executable, "-m", "butfor"]
 
 
 @dataclass
-class Squares:
+class Squares(Job):
     power: int = 2
     fails_at: int | None = None
-    sizes = (2, 2, 2, 1)
+    dies: int = 0
+    """Times, at shard 1."""
+    sizes = (2, 2, 2, 1, 1, 1)
 
     @property
     def settings(self):
         return {"power": self.power}
+
+    @cached_property
+    def model(self):
+        return f"load {os.urandom(4).hex()}"
 
     def run(self, shard, folder):
         (folder / "parts").mkdir()
         (folder / "parts" / f"{shard}.txt").write_text(str(shard**self.power))
         if shard == self.fails_at:
             raise OSError(28, "full")
-        return Counts(total=shard**self.power)
+        if shard == 1 and len(list(folder.parent.iterdir())) <= self.dies:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return Counts({"total": shard**self.power, self.model: 1})
 
     def finish(self, counts, folder):
         (folder / "total.txt").write_text(str(counts["total"]))
 
 
-def visible(folder):
-    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.glob("[!.]*/**/*.*")}
+@contextmanager
+def node(ip, *options, environment):
+    """A Ray node with one core, on loopback, and all its processes in one group."""
+    own = [f"--node-ip-address={ip}", "--num-cpus=1", "--object-store-memory=80000000"]
+    ray = [Path(sys.executable).with_name("ray"), "start", "--block", *own, *options]
+    with subprocess.Popen(
+        ray,
+        env=environment,
+        cwd="/",
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+        text=True,
+    ) as process:
+        try:
+            said = []
+            while "--block" not in "".join(said[-1:]):
+                said.append(process.stdout.readline())
+                assert said[-1], "".join(said)
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
 
 
-@pytest.mark.parametrize("workers", [1, 2])
-def test_a_failed_shard_leaves_nothing_and_the_rest_is_kept(tmp_path, workers):
+@pytest.fixture(scope="module")
+def head(tmp_path_factory):
+    """Its address, and what starts another node. Ray's own reports meet a proxy that refuses."""
+    if sys.platform != "linux":
+        pytest.skip("only Linux has a loopback address for each node")
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        socket.socket() as closed,
+        tempfile.TemporaryDirectory() as logs,
+    ):
+        closed.bind(("127.0.0.1", 0))
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+        patch.setenv("RAY_AUTH_TOKEN", TOKEN)
+        proxy = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        environment = os.environ | {
+            "http_proxy": proxy,
+            "https_proxy": proxy,
+            "no_proxy": "127.0.0.0/8,127.0.0.1,localhost",
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1",
+            "PYTHONUNBUFFERED": "1",
+            "PYTHONPATH": str(Path(__file__).parent),
+            "BUTFOR_CACHE": str(tmp_path_factory.mktemp("cache")),
+        }
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        quiet = "--include-dashboard=false", "--disable-usage-stats", f"--temp-dir={logs}"
+        with node("127.0.0.2", "--head", f"--port={port}", *quiet, environment=environment):
+            address = f"127.0.0.2:{port}"
+            yield (
+                address,
+                lambda: node("127.0.0.3", f"--address={address}", environment=environment),
+            )
+
+
+@pytest.fixture(params=["here", "processes", "ray"])
+def executor(request):
+    if request.param == "ray":
+        return Executor(ray=request.getfixturevalue("head")[0])
+    return Executor(1 + (request.param == "processes"))
+
+
+def test_a_failed_shard_leaves_nothing_and_the_rest_is_kept(tmp_path, executor):
     with pytest.raises(InputError, match="no space left"):
-        run_job(Squares(fails_at=3), tmp_path, workers)
+        run_job(Squares(fails_at=3), tmp_path, executor)
     done = [int(path.stem) for path in tmp_path.glob("parts/*")]
-    assert 3 not in done and not (tmp_path / "total.txt").exists()
-    assert run_job(Squares(fails_at=done[0] if done else None), tmp_path, workers) == {"total": 14}
-    assert (tmp_path / "total.txt").read_text() == "14"
+    assert done and 3 not in done and not (tmp_path / "total.txt").exists()
+    assert run_job(Squares(fails_at=done[0]), tmp_path, executor)["total"] == 55
+    assert (tmp_path / "total.txt").read_text() == "55"
+
+
+def test_a_model_loads_once_a_worker(tmp_path, executor):
+    loads = [key for key in run_job(Squares(), tmp_path, executor) if key.startswith("load")]
+    assert 1 <= len(loads) <= (executor.workers or 1)
+
+
+@pytest.mark.parametrize("executor", ["processes", "ray"], indirect=True)
+def test_a_dead_worker_s_shard_goes_to_another(tmp_path, executor):
+    assert run_job(Squares(dies=1), tmp_path / "once", executor)["total"] == 55
+    with pytest.raises(InputError, match="workers keep dying"):
+        run_job(Squares(dies=99), tmp_path / "always", executor)
+
+
+def test_a_node_must_see_the_folders(tmp_path, head):
+    with pytest.raises(InputError, match=r"does not see .*elsewhere; all must share"):
+        run_job(Squares(), tmp_path, Executor(ray=head[0]), inputs=[tmp_path / "elsewhere"])
+
+
+def test_a_cluster_that_is_not_there(tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        for address, problem in (
+            (f"127.0.0.1:{closed.getsockname()[1]}", "cannot join .* refused"),
+            ("nonsense", "HOST:PORT"),
+        ):
+            with pytest.raises(InputError, match=problem):
+                run_job(Squares(), tmp_path, Executor(ray=address))
+
+
+@pytest.mark.parametrize("name", ["cake", "epic-ar", "features", "why"])
+def test_a_cluster_gives_what_one_machine_does(tmp_path, head, hub, name, monkeypatch):
+    hub(ENCODER)
+    monkeypatch.chdir(tmp_path)
+    with serving(teacher) as server:
+        job = job_of(name, Path(), server.url)
+        job("here", workers=1), job("there", ray=head[0])
+    assert visible(Path("there")) == visible(Path("here"))
+
+
+def carve_build(out, *options):
+    command = "build carve --videos 400 --labels paper --no-video --out"
+    return subprocess.Popen(
+        [*BUTFOR, *command.split(), out, *options],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    )
+
+
+def ended(process):
+    """It returns only once local workers, which share the pipe, are gone too."""
+    said = process.communicate(timeout=240)[1]
+    assert "Traceback" not in said
+    return process.returncode
+
+
+def wait_for(pattern, count, process):
+    while len(glob.glob(str(pattern))) < count:  # noqa: PTH207 (Path.glob trips as folders go)
+        assert process.poll() is None
+        time.sleep(0.01)
+
+
+@pytest.fixture(scope="module")
+def carve(tmp_path_factory):
+    out = tmp_path_factory.mktemp("carve")
+    assert ended(carve_build(out)) == 0
+    return visible(out)
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_two_nodes_build_the_same_tables(tmp_path, head, carve, killed):
+    address, join = head
+    with join() as second:
+        process = carve_build(tmp_path, "--ray", address)
+        # Each node has one core, so two shards under way mean that both are at work.
+        wait_for(tmp_path / ".shards/scratch-*/*/*", 2, process)
+        if killed:
+            os.killpg(second.pid, signal.SIGKILL)
+        assert ended(process) == 0
+    assert visible(tmp_path) == carve
+
+
+def test_a_local_cluster_asks_nothing_of_the_network(tmp_path, carve, monkeypatch):
+    """Whatever Ray sent out would come to this proxy."""
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        for name in ("http_proxy", "https_proxy"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
+        monkeypatch.setenv("RAY_TMPDIR", logs := tempfile.mkdtemp())
+        assert ended(carve_build(tmp_path, "--ray", "local")) == 0
+        shutil.rmtree(logs)
+        assert not select.select([proxy], [], [], 0)[0]
+    assert visible(tmp_path) == carve
+
+
+@pytest.mark.parametrize("when", ["scratch-*", "0*.json"])
+def test_ctrl_c_is_quiet(tmp_path, when):
+    process = carve_build(tmp_path, "--workers", "2")
+    wait_for(tmp_path / ".shards" / when, 1, process)
+    time.sleep(0.1)
+    os.killpg(process.pid, signal.SIGINT)
+    assert ended(process) == 130
 
 
 def test_a_lost_file_is_made_again(tmp_path):
-    run_job(Squares(), tmp_path, 1)
+    run_job(Squares(), tmp_path, HERE)
     (tmp_path / "parts" / "2.txt").write_text("")
-    assert run_job(Squares(fails_at=1), tmp_path, 1) == {"total": 14}
+    assert run_job(Squares(fails_at=1), tmp_path, HERE)["total"] == 55
     assert (tmp_path / "parts" / "2.txt").read_text() == "4"
 
 
 def test_other_settings_are_refused(tmp_path):
-    run_job(Squares(), tmp_path, 1)
+    run_job(Squares(), tmp_path, HERE)
     before = visible(tmp_path)
     with pytest.raises(InputError, match=r"other settings: power \(2, not 3\)"):
-        run_job(Squares(3), tmp_path, 1)
+        run_job(Squares(3), tmp_path, HERE)
     assert visible(tmp_path) == before
 
 
@@ -66,35 +258,11 @@ def test_someone_else_s_folder_is_left_alone(tmp_path):
     (tmp_path / "total.txt").write_text("mine")
     for out in (tmp_path, tmp_path / "total.txt"):
         with pytest.raises(InputError, match=r"not empty|cannot write"):
-            run_job(Squares(), out, 1)
+            run_job(Squares(), out, HERE)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path):
-    run_job(Squares(), tmp_path, 1)
+    run_job(Squares(), tmp_path, HERE)
     with FileLock(tmp_path / ".shards" / "lock"), pytest.raises(InputError, match="another run"):
-        run_job(Squares(), tmp_path, 1)
-
-
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
-def test_a_stopped_build_resumes_to_the_same_result(tmp_path, stop):
-    def start(name):
-        options = "build carve --videos 300 --labels paper --no-video --workers 2 --out"
-        command = [sys.executable, "-m", "butfor", *options.split(), tmp_path / name]
-        return subprocess.Popen(
-            command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
-        )
-
-    def finish(process):
-        return process.communicate(timeout=120)[1], process.returncode
-
-    assert finish(start("whole"))[1] == 0
-    process = start("stopped")
-    while process.poll() is None and not list(tmp_path.glob("stopped/.shards/0*.json")):
-        time.sleep(0.01)
-    os.kill(process.pid, stop)
-    said, status = finish(process)  # returns only once the workers, which share the pipe, are gone
-    assert status in (-signal.SIGKILL, 130) and "Traceback" not in said
-    assert not (tmp_path / "stopped" / "dataset.json").exists()
-    assert finish(start("stopped"))[1] == 0
-    assert visible(tmp_path / "stopped") == visible(tmp_path / "whole")
+        run_job(Squares(), tmp_path, HERE)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from butfor.api.demo import demo
     from butfor.api.epic import build_epic_ar
     from butfor.api.evaluation import evaluate
+    from butfor.api.folders import why_folder
     from butfor.api.inputs import Clip
     from butfor.api.mecd import TextWeights
     from butfor.api.questions import events, what_if, why
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from butfor.core.events import Event
     from butfor.core.replies import Answer
     from butfor.core.scores import Evaluation
+    from butfor.datasets.answers import Answers
     from butfor.datasets.cake.dataset import Cake
     from butfor.datasets.carve.dataset import Carve
     from butfor.datasets.carve.paper_tables import Reproduction
@@ -37,6 +39,8 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 _HOMES = {
     "api.datasets": ("build_carve", "build_features", "load_dataset"),
+    "api.folders": ("why_folder",),
+    "datasets.answers": ("Answers",),
     "api.asking": ("ask",),
     "api.evaluation": ("evaluate",),
     "core.replies": ("Answer",),
@@ -64,6 +68,7 @@ _HOMES = {
 }
 __all__ = [
     "Answer",
+    "Answers",
     "Cake",
     "Carve",
     "Cause",
@@ -97,6 +102,7 @@ __all__ = [
     "train",
     "what_if",
     "why",
+    "why_folder",
 ]
 
 

@@ -14,6 +14,7 @@ from butfor.datasets.cake.dataset import Cake
 from butfor.files.paths import Where
 from butfor.files.schemas import validated
 from butfor.files.tables import read_table
+from butfor.jobs.executors import Executor
 from butfor.jobs.shards import run_job
 from butfor.learning.checkpoints import Checkpoint
 from butfor.learning.schedule import Schedule
@@ -29,6 +30,8 @@ def build_cake(
     limit: int | None = None,
     examples: Where | Iterable[tuple[str, str]] = (),
     concurrency: int = 8,
+    workers: int | None = None,
+    ray: str | None = None,
     device: str | None = None,
     progress: bool = False,
     **settings: Any,
@@ -56,17 +59,16 @@ def build_cake(
     ):
         given["examples"] = pairs
     recipe = _for_its_model(given)
+    executor = Executor(workers, ray, large_model=True, gpu=device != "cpu")
     with optional_imports("language"):
         from butfor.files.captions import read_captions
 
         chosen = read_captions(Path(captions))
         if skip >= len(chosen):
             raise InputError(f"{captions}: has only {len(chosen):,} captions, so skip leaves none")
-        from butfor.cake.replies import Writer
         from butfor.datasets.cake.build import CakeBuild
-    job = CakeBuild(chosen[skip:][:limit], skip, Writer(recipe, device, concurrency), Path(out))
-    # One process: the model uses every core itself, and a server has its own workers.
-    run_job(job, Path(out), 1, "captions" if progress else None)
+    job = CakeBuild(chosen[skip:][:limit], skip, recipe, device, concurrency, Path(out))
+    run_job(job, Path(out), executor, "captions" if progress else None)
     return Cake(Path(out))
 
 

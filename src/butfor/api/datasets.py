@@ -8,7 +8,7 @@ from pathlib import Path
 
 from butfor.core.errors import InputError, check_choice
 from butfor.core.limits import MAX_VIDEOS
-from butfor.datasets import features
+from butfor.datasets import answers, features
 from butfor.datasets.cake import dataset as cake
 from butfor.datasets.cake.dataset import Cake
 from butfor.datasets.carve import tables
@@ -19,15 +19,17 @@ from butfor.datasets.epic import dataset as epic
 from butfor.datasets.features import Features
 from butfor.datasets.manifest import read_manifest
 from butfor.files.paths import lasting
-from butfor.files.video_folders import SUFFIXES, VideoFolder
+from butfor.files.video_folders import VideoFolder
+from butfor.jobs.executors import Executor
 from butfor.jobs.shards import run_job
 
-Built = Carve | Cake | Features | epic.EpicAr
+Built = Carve | Cake | Features | epic.EpicAr | answers.Answers
 KINDS: dict[str, tuple[int, type[Built]]] = {
     "carve": (tables.FORMAT, Carve),
     "cake": (cake.FORMAT, Cake),
     "features": (features.FORMAT, Features),
     epic.NAME: (epic.FORMAT, epic.EpicAr),
+    answers.NAME: (answers.FORMAT, answers.Answers),
 }
 LABEL_SETS = {"paper": ("paper",), "robust": ("robust",), "both": ("paper", "robust")}
 
@@ -42,6 +44,7 @@ def build_carve(
     video: bool = True,
     full_rerun: bool = False,
     workers: int | None = None,
+    ray: str | None = None,
     progress: bool = False,
 ) -> Carve:
     """Build the CARVE dataset in ``out``, or resume building it.
@@ -59,7 +62,7 @@ def build_carve(
     job = CarveBuild(videos, seed, chosen, LABEL_SETS[labels], video, full_rerun)
     for id in range(min(videos, len(chosen))):
         job.scene_row(id)  # a layout with no room fails before the folder is tied to it
-    run_job(job, Path(out), workers, "videos" if progress else None)
+    run_job(job, Path(out), Executor(workers, ray), "videos" if progress else None)
     return Carve(Path(out))
 
 
@@ -71,22 +74,22 @@ def build_features(
     motion: str | os.PathLike[str] | None = None,
     pixels: int | None = None,
     workers: int | None = None,
+    ray: str | None = None,
     device: str | None = None,
     progress: bool = False,
 ) -> Features:
     """Write the appearance and motion features of a folder's videos in ``out``, or resume."""
     folder = VideoFolder(Path(videos))
-    if not folder.files:
-        raise InputError(f"{videos}: holds no file that ends in {', '.join(SUFFIXES)}")
+    files = [path.absolute() for path in folder.some()]
     if pixels is not None and not 16 <= pixels <= 1024:
         raise InputError(f"pixels must be from 16 to 1024, not {pixels}")
-    for path in folder.files:
+    for path in files:
         folder.find(path.stem)  # two with one name could not be told apart
     names = lasting(appearance), lasting(motion or appearance)
-    job = features.FeaturesBuild(folder.files, *names, pixels, device)
-    if workers is None and job.extractor.device.type == "cuda":
-        workers = 1
-    run_job(job, Path(out), workers, "videos" if progress else None)
+    job = features.FeaturesBuild(files, *names, pixels, device)
+    gpu = device != "cpu" if ray else job.extractor.device.type == "cuda"
+    executor = Executor(workers, ray, gpu=gpu)
+    run_job(job, Path(out), executor, "videos" if progress else None, [Path(videos)])
     return Features(Path(out))
 
 

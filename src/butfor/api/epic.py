@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,12 +17,13 @@ from butfor.datasets.epic import oracles
 from butfor.datasets.epic.benchmark import Benchmark
 from butfor.datasets.epic.build import PRESETS, EpicBuild, draw_of
 from butfor.datasets.epic.dataset import NAME, EpicAr
-from butfor.datasets.epic.oracles import Seer, seer_of
+from butfor.datasets.epic.oracles import seer_of
 from butfor.datasets.epic.sequences import Sequences
 from butfor.datasets.epic.visual import visual_features
 from butfor.files.epic import read_segments
 from butfor.files.paths import Where, lasting
 from butfor.files.video_folders import VideoFolder
+from butfor.jobs.executors import Executor
 from butfor.jobs.shards import run_job
 from butfor.learning.checkpoints import Checkpoint
 from butfor.learning.schedule import settled
@@ -38,7 +39,11 @@ RULE = "previous-event"  # that is scored when no model is named
 
 
 def _sequences(
-    annotations: Where, looks: Mapping[str, Any], device: str | None, progress: bool
+    annotations: Where,
+    looks: Mapping[str, Any],
+    executor: Executor,
+    device: str | None,
+    progress: bool,
 ) -> Sequences:
     visual, backbone, pixels = (looks.get(name) for name in ("visual", "backbone", "pixels"))
     if (backbone or pixels) and not (visual and Path(visual).is_dir()):
@@ -48,7 +53,7 @@ def _sequences(
     if not visual:
         return sequences
     return sequences.seeing(
-        visual_features(segments, Path(visual), backbone, pixels, device, progress)
+        visual_features(segments, Path(visual), backbone, pixels, executor, device, progress)
     )
 
 
@@ -70,7 +75,7 @@ def train_oracle(
     annotations: Path, out: Path, settings: dict[str, Any], device: str | None, progress: bool
 ) -> Checkpoint:
     looks = {name: settings.pop(name, None) for name in ("visual", "backbone", "pixels")}
-    sequences = _sequences(annotations, looks, device, progress)
+    sequences = _sequences(annotations, looks, Executor(1), device, progress)
     return _trained(sequences, sequences.videos, out, settings, device, progress)
 
 
@@ -84,6 +89,8 @@ def build_epic_ar(
     visual: Where | None = None,
     backbone: str | None = None,
     pixels: int | None = None,
+    workers: int | None = None,
+    ray: str | None = None,
     device: str | None = None,
     progress: bool = False,
 ) -> EpicAr:
@@ -96,26 +103,25 @@ def build_epic_ar(
     if seed < 0:
         raise InputError(f"the seed must be 0 or more, not {seed}")
     looks = {"visual": visual, "backbone": backbone, "pixels": pixels}
-    sequences, folder = _sequences(annotations, looks, device, progress), Path(out)
-    named = [oracle] if isinstance(oracle, str | os.PathLike) or callable(oracle) else oracle
+    executor = Executor(workers, ray, large_model=True, gpu=device != "cpu")
+    sequences, folder = _sequences(annotations, looks, executor, device, progress), Path(out)
+    named = [oracle] if isinstance(oracle, str | os.PathLike) or callable(oracle) else list(oracle)
     seers = [seer_of(each, sequences, device) for each in named]
     if seers and all(sequences.videos.keys() <= seer.trained_on for seer in seers):
         raise InputError(f"{annotations}: the oracle was trained on every video, so it labels none")
+    homes = [folder.absolute() / "oracles" / str(half) for half in range(FOLDS)]
 
-    def own() -> list[Seer]:
+    def train() -> None:
         videos = sorted(sequences.videos, key=lambda video: draw_of(video, f"fold {seed}"))
-        halves = {folder / "oracles" / str(n): set(videos[n::FOLDS]) for n in range(FOLDS)}
-        return [
-            seer_of(
-                _trained(sequences, half, home, {"seed": seed}, device, progress), sequences, device
-            )
-            for home, half in halves.items()
-        ]
+        for half, home in enumerate(homes):
+            _trained(sequences, set(videos[half::FOLDS]), home, {"seed": seed}, device, progress)
 
-    make: Callable[[], Sequence[Seer]] = (lambda: seers) if seers else own
     identity = {str(number): seer.identity for number, seer in enumerate(seers)}
-    job = EpicBuild(sequences, identity or oracles.SCHEDULE, make, preset, seed, folder)
-    run_job(job, folder, 1, "videos" if progress else None)  # a network uses every core itself
+    own = None if named else train
+    job = EpicBuild(
+        sequences, identity or oracles.SCHEDULE, named or homes, own, device, preset, seed, folder
+    )
+    run_job(job, folder, executor, "videos" if progress else None)
     return EpicAr(folder)
 
 

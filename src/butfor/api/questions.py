@@ -26,9 +26,11 @@ from butfor.files.paths import Where, check_new
 from butfor.twin.shots import Shot
 
 if TYPE_CHECKING:
+    from butfor.api.guesses import Guesser
     from butfor.rankers.choice import Named
     from butfor.report.page import Page
 
+REPLAYED = (None, "twin", "scene")
 BY_WORDS = (None, "text", "words", "position", "previous-event")  # methods for an everyday video
 
 
@@ -111,10 +113,10 @@ def why(
 
     def asked() -> tuple[Explanation, Callable[[], Page]]:
         clip = _clip(source, reading)
-        answer, shot, world = _why(clip, target, method)
+        answer, shot, world = answer_why(clip, target, method)
 
         def again(id: int) -> Explanation:
-            return _why(clip, id, method or answer.method)[0]
+            return answer_why(clip, id, method or answer.method)[0]
 
         return answer, partial(why_page, clip, shot, answer, world, target, method, again)
 
@@ -122,10 +124,10 @@ def why(
     return reported(answer, report, page, lambda: asked()[1]())
 
 
-def _why(
-    clip: Clip, target: str | int | None, method: Named | None
+def answer_why(
+    clip: Clip, target: str | int | None, method: Named | None, guesser: Guesser | None = None
 ) -> tuple[Explanation, Shot | None, ReplayWorld | None]:
-    guesser = None
+    """``guesser`` is the ``method``'s, if that is loaded already."""
     if clip.log or (clip.is_everyday and method in BY_WORDS and clip.story()):
         from butfor.api.logs import explain_log
 
@@ -134,7 +136,7 @@ def _why(
             None,
             None,
         )
-    if method not in (None, "twin", "scene"):
+    if method not in REPLAYED and not guesser:
         from butfor.api.guesses import Guesser  # its libraries would slow every other question
 
         guesser = Guesser(method)

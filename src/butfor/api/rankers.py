@@ -14,6 +14,7 @@ from butfor.core.scores import Evaluation
 from butfor.datasets.carve.benchmark import Benchmark
 from butfor.datasets.carve.dataset import Carve
 from butfor.datasets.carve.paper_tables import Reproduction
+from butfor.jobs.executors import Executor
 from butfor.rankers.cases import Question
 from butfor.rankers.choice import Choice, Named
 from butfor.rankers.predictions import read_predictions, write_predictions
@@ -34,6 +35,7 @@ def evaluate_carve(
     out: Folder | None = None,
     limit: int | None = None,
     workers: int | None = None,
+    ray: str | None = None,
     device: str | None = None,
     progress: bool = False,
 ) -> Evaluation:
@@ -59,7 +61,10 @@ def evaluate_carve(
     else:
         from butfor.datasets.carve.twin_benchmark import twin_scores
 
-        name, (scores, more) = "twin", twin_scores(chosen.carve, cases, workers, progress)
+        name, (scores, more) = (
+            "twin",
+            twin_scores(chosen.carve, cases, Executor(workers, ray), progress),
+        )
         notes = ["the twin saw only the pixels; the baselines were given the true events"]
     if out is not None:
         write_predictions(Path(out), cases, scores)
@@ -93,6 +98,7 @@ def reproduce(
     pixel_subset: str = "all",
     seeds: int = 1,
     workers: int | None = None,
+    ray: str | None = None,
     device: str | None = None,
     progress: bool = False,
     **settings: Any,
@@ -106,7 +112,9 @@ def reproduce(
         raise InputError(f"seeds must be from 1 to {MOST_SEEDS}, not {seeds}")
     changes = {name: value for name, value in settings.items() if value is not None}
     plan = reproduction.Plan(preset, changes, seeds, backbone, pixels, pixel_subset)
-    return reproduction.reproduce(carve, Path(out), plan, parts, workers, device, progress)
+    return reproduction.reproduce(
+        carve, Path(out), plan, parts, Executor(workers, ray), device, progress
+    )
 
 
 def _opened(data: Folder | Carve) -> Carve:

@@ -17,6 +17,7 @@ from butfor.cli.options import (
 )
 
 SUMMARY = "build a dataset, or resume building it"
+LARGE = "one, or on a cluster one for 4 cores or a GPU"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -87,6 +88,7 @@ def _add_cake(parser: ArgumentParser) -> None:
         metavar="NAME",
         help="a vision-language model, to tell the prompt what is in view",
     )
+    add_workers(parser, LARGE)
     add_device(parser)
 
 
@@ -124,6 +126,7 @@ def _add_epic(parser: ArgumentParser) -> None:
     add("--seed", metavar="N", type=int, help="decides the splits (default: 0)")
     add_visual(parser)
     add_backbone(parser)
+    add_workers(parser, LARGE)
     add_device(parser)
 
 
@@ -153,5 +156,6 @@ def run(options: Namespace) -> butfor.Carve | butfor.Cake | butfor.Features | bu
         video=not options.no_video,
         full_rerun=options.full_rerun,
         workers=options.workers,
+        ray=options.ray,
         progress=True,
     )

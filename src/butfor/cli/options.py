@@ -166,8 +166,11 @@ def add_folder(parser: ArgumentParser) -> None:
     )
 
 
-def add_workers(parser: _ActionsContainer) -> None:
-    parser.add_argument("--workers", metavar="N", type=int, help="processes (default: one a core)")
+def add_workers(parser: _ActionsContainer, usual: str = "one a core") -> None:
+    parser.add_argument("--workers", metavar="N", type=int, help=f"processes (default: {usual})")
+    parser.add_argument(
+        "--ray", metavar="ADDRESS", help="run on the Ray cluster at HOST:PORT; local starts one"
+    )
 
 
 def add_device(parser: ArgumentParser) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 import butfor
-from butfor.cli.options import add_training, given
+from butfor.cli.options import add_training, add_workers, given
 
 SUMMARY = "train and score all that a paper's tables need, or resume"
 
@@ -18,12 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--pixel-subset", choices=["1k", "5k", "all"], help="the videos for a backbone's rows")
     add("--seeds", metavar="N", type=int, help="runs of the full CERN, to show chance (default: 1)")
     add("--only", metavar="TEXT", action="append", help="just the runs with this in their names")
-    add(
-        "--workers",
-        metavar="N",
-        type=int,
-        help="runs at once (default: one a core, or one on a GPU)",
-    )
+    add_workers(parser, "one a core, or one a GPU")
 
 
 def run(options: Namespace) -> butfor.Reproduction:

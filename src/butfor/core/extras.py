@@ -5,8 +5,10 @@ from contextlib import contextmanager
 
 from butfor.core.errors import InputError
 
-EXTRAS = dict.fromkeys(("torch", "safetensors"), "learn") | dict.fromkeys(
-    ("transformers", "PIL", "openai", "lemminflect", "sklearn", "h5py"), "language"
+EXTRAS = (
+    dict.fromkeys(("torch", "safetensors"), "learn")
+    | dict.fromkeys(("transformers", "PIL", "openai", "lemminflect", "sklearn", "h5py"), "language")
+    | {"ray": "ray"}
 )
 
 

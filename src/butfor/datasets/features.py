@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -19,8 +17,8 @@ from butfor.core.errors import BadVideoError, InputError
 from butfor.core.extras import optional_imports
 from butfor.datasets.manifest import Dataset, write_manifest
 from butfor.files.paths import open_input
-from butfor.files.video_folders import stems_of
-from butfor.jobs.shards import Counts
+from butfor.files.video_folders import listing_of, stems_of
+from butfor.jobs.shards import Counts, Job, sizes_of
 from butfor.videoqa.quizzes import Footage, Streams
 
 if TYPE_CHECKING:
@@ -45,7 +43,7 @@ def extractor(appearance: str, motion: str, pixels: int | None, device: str | No
 
 
 @dataclass(frozen=True)
-class FeaturesBuild:
+class FeaturesBuild(Job):
     videos: Sequence[Path]
     appearance: str
     motion: str
@@ -58,7 +56,6 @@ class FeaturesBuild:
 
     @cached_property
     def settings(self) -> dict[str, Any]:
-        listing = [(path.name, path.exists() and path.stat().st_size) for path in self.videos]
         return {
             "dataset": "features",
             "format": FORMAT,
@@ -68,12 +65,12 @@ class FeaturesBuild:
             "segments": self.extractor.segments,
             "widths": [backbone.width for backbone in self.extractor.backbones],
             "revisions": self.extractor.revisions,
-            "videos_sha256": hashlib.sha256(json.dumps(listing).encode()).hexdigest(),
+            "videos_sha256": listing_of([path.name for path in self.videos], self.videos),
         }
 
     @property
     def sizes(self) -> list[int]:
-        return [len(self.videos[at : at + SHARD]) for at in range(0, len(self.videos), SHARD)]
+        return sizes_of(len(self.videos), SHARD)
 
     def run(self, shard: int, folder: Path) -> Counts:
         rows: list[dict[str, Any]] = []
@@ -102,16 +99,9 @@ class Features(Dataset):
     def table(self, videos: Collection[str] | None = None) -> pa.Table:
         """A row for each video, or for each of ``videos``. A broken one has only its
         ``problem``."""
-        return self._read(None if videos is None else pc.field("video").isin(list(videos)))
-
-    def _read(self, rows: Any, columns: list[str] | None = None) -> pa.Table:
-        paths = [self.folder / "features" / f"{n:05}.parquet" for n in range(self.counts["shards"])]
-        try:
-            return pq.read_table(paths, schema=SCHEMA, filters=rows, columns=columns)
-        except (OSError, pa.ArrowException):
-            raise InputError(
-                f"{self.folder}: a file is missing or damaged; repeat the build's command"
-            ) from None
+        return self.read_parts(
+            "features", SCHEMA, None if videos is None else pc.field("video").isin(list(videos))
+        )
 
     def footage(self, videos: Collection[str]) -> Footage:
         stems = {stem: name for name in videos for stem in stems_of(name)}
@@ -130,7 +120,9 @@ class Features(Dataset):
     def notes(self) -> tuple[str, ...]:
         if not (count := self.counts["broken"]):
             return ()
-        first = self._read(pc.field("problem").is_valid(), ["video", "problem"]).to_pylist()[0]
+        first = self.read_parts(
+            "features", SCHEMA, pc.field("problem").is_valid(), ["video", "problem"]
+        ).to_pylist()[0]
         return (f"{count:,} videos were skipped, such as {first['video']}: {first['problem']}",)
 
     def __str__(self) -> str:

@@ -13,10 +13,12 @@ import pyarrow.parquet as pq
 
 from butfor.core.answers import SCHEMA, Displays
 from butfor.core.errors import InputError, check_choice
-from butfor.files.text import read_text
+from butfor.datasets.counts import MANIFESTS
+from butfor.files.arrays import open_parquet
+from butfor.files.schemas import Written, validated
+from butfor.files.text import read_own
 from butfor.jobs.folders import started_with
-
-MANIFEST = "dataset.json"
+from butfor.jobs.shards import MANIFEST as MANIFEST
 
 
 def write_manifest(folder: Path, settings: Mapping[str, Any], counts: Mapping[str, Any]) -> None:
@@ -35,15 +37,21 @@ def read_manifest(
         if "dataset" in started_with(folder):
             raise InputError(f"{folder}: its build is unfinished; repeat the command to resume")
         raise InputError(f"{folder}: is not a dataset: it has no {MANIFEST}")
-    try:
-        settings = json.loads(read_text(folder / MANIFEST))
-        counts, kind, version = settings.pop("counts"), settings["dataset"], settings["format"]
-    except (ValueError, KeyError, TypeError, AttributeError):
-        raise InputError(f"{folder / MANIFEST}: is damaged, or is not butfor's") from None
-    if (kind, version) not in formats.items():
+    settings = read_own(folder / MANIFEST, "dataset", "format", "counts")
+    kind, version = settings["dataset"], settings["format"]
+    if (kind, version) not in list(formats.items()):
         wanted = " or ".join(f"{name} in format {number}" for name, number in formats.items())
         raise InputError(f"{folder}: is {kind} in format {version}; this needs {wanted}")
+    validated(MANIFESTS.get(kind, Written), settings, f"{folder / MANIFEST}: is damaged")
+    counts = settings.pop("counts")
     return settings, counts
+
+
+def _check_size(path: Path) -> None:
+    if not path.is_file():
+        raise FileNotFoundError(path)
+    with open_parquet(path):
+        pass
 
 
 class Dataset(Displays):
@@ -60,6 +68,20 @@ class Dataset(Displays):
             "settings": self.settings,
             "counts": self.counts,
         }
+
+    def read_parts(
+        self, name: str, schema: pa.Schema, rows: Any = None, columns: list[str] | None = None
+    ) -> pa.Table:
+        """A table that is a folder, with a file for each shard."""
+        paths = [self.folder / name / f"{n:05}.parquet" for n in range(self.counts["shards"])]
+        try:
+            for path in paths:
+                _check_size(path)
+            return pq.read_table(paths, schema=schema, filters=rows, columns=columns)
+        except (OSError, pa.ArrowException):
+            raise InputError(
+                f"{self.folder}: a file is missing or damaged; repeat the command that wrote it"
+            ) from None
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({str(self.folder)!r})"
@@ -85,8 +107,10 @@ class Tables(Dataset):
             check_choice("split", split, self.splits)
             if "split" not in self.schemas[name].names:
                 raise InputError(f"the table {name} has no splits")
+        path = self.folder / f"{name}.parquet"
         try:
-            table = pq.read_table(self.folder / f"{name}.parquet", schema=self.schemas[name])
+            _check_size(path)
+            table = pq.read_table(path, schema=self.schemas[name])
         except (OSError, pa.ArrowException):
             raise InputError(
                 f"{self.folder / name}.parquet: is missing or damaged; repeat the build's command"

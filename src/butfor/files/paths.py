@@ -13,6 +13,15 @@ Where = str | os.PathLike[str]
 STAMPED = 2**20  # bytes at each end of a file
 
 
+class CannotWriteError(InputError):
+    """Its message ends with the system's reason."""
+
+
+def reason_of(error: OSError | CannotWriteError) -> str:
+    number = getattr(error, "errno", None)
+    return os.strerror(number).lower() if number else str(error).rpartition(": ")[2]
+
+
 def open_input(path: Path) -> BinaryIO:
     try:
         if path.exists() and not path.is_file():
@@ -45,17 +54,20 @@ def new_file(path: Path) -> Iterator[Path]:
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"{path}: cannot write: {str(error.strerror).lower()}") from None
+        raise CannotWriteError(f"{path}: cannot write: {reason_of(error)}") from None
 
 
 def replace_file(path: Path, content: str | bytes) -> None:
     """Write one of butfor's own files, in a folder that this process has claimed."""
     scratch = path.with_name(f".partial.{path.name}")
-    with scratch.open("wb") as file:
-        file.write(content.encode() if isinstance(content, str) else content)
-        file.flush()
-        os.fsync(file.fileno())  # or a power cut could leave the new name with no content
-    scratch.replace(path)
+    try:
+        with scratch.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())  # or a power cut could leave the new name with no content
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
 
 
 def lasting(model: str | os.PathLike[str]) -> str:

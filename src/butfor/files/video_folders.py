@@ -1,10 +1,25 @@
 """A folder of videos, each known by its name."""
 
+import hashlib
+import json
+from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 from butfor.core.errors import InputError
 
-SUFFIXES = (".mp4", ".mkv", ".webm", ".mov", ".avi", ".m4v", ".mpg", ".flv", ".gif")
+SUFFIXES: tuple[str, ...] = (
+    ".mp4",
+    ".mkv",
+    ".webm",
+    ".mov",
+    ".avi",
+    ".m4v",
+    ".mpg",
+    ".flv",
+    ".gif",
+)
+SUFFIXES += (".mpeg", ".wmv", ".mts", ".m2ts", ".ogv", ".3gp")
 
 
 def stems_of(name: str) -> list[str]:
@@ -13,21 +28,41 @@ def stems_of(name: str) -> list[str]:
     return [name, stem, stem.removeprefix("v_")]
 
 
+def listing_of(names: Sequence[str], paths: Sequence[Path]) -> str:
+    """A digest of some files' names and sizes."""
+    sizes = (path.exists() and path.stat().st_size for path in paths)
+    return hashlib.sha256(json.dumps(list(zip(names, sizes, strict=True))).encode()).hexdigest()
+
+
 class VideoFolder:
     """Subfolders count too. A name may be given with or without its suffix."""
 
     def __init__(self, folder: Path) -> None:
         if not folder.is_dir():
             raise InputError(f"{folder}: is not a folder")
+        self.folder = folder
         self.files = sorted(
-            path
-            for path in folder.rglob("*")
-            if path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
+            (
+                path
+                for path in folder.rglob("*")
+                if path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
+            ),
+            key=lambda path: path.parts,
         )
-        self._named: dict[str, list[Path]] = {}
+
+    @cached_property
+    def _named(self) -> dict[str, list[Path]]:
+        named: dict[str, list[Path]] = {}
         for path in self.files:
             for name in (path.name, path.stem):
-                self._named.setdefault(name, []).append(path)
+                named.setdefault(name, []).append(path)
+        return named
+
+    def some(self) -> list[Path]:
+        """The files, of which there must be one at least."""
+        if not self.files:
+            raise InputError(f"{self.folder}: holds no file that ends in {', '.join(SUFFIXES)}")
+        return self.files
 
     def find(self, name: str) -> Path | None:
         found = next(filter(None, map(self._named.get, stems_of(name))), [])

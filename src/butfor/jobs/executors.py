@@ -1,75 +1,119 @@
-"""Where shards run. A job knows nothing of this."""
+"""Where shards run: in this process, in others on this machine, or on a Ray cluster. A job knows
+nothing of this."""
 
 from __future__ import annotations
 
-import os
-import signal
-import threading
-import time
-from collections.abc import Callable, Generator, Iterable
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from concurrent.futures.process import BrokenProcessPool
-from itertools import islice
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
-import loky
-
 from butfor.core.errors import InputError
+from butfor.jobs.cluster import cluster
+from butfor.jobs.workers import Crew, LocalCrew, Worker, begin, cores_here, do, versions
 
 Shard = TypeVar("Shard")
 Result = TypeVar("Result")
-MOST_WORKERS = 1024
-# A worker has one core, so libraries' own threads would only get in each other's way.
-ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
-)
+MOST_WORKERS = 100_000
+TRIES = 3  # workers that may die at one shard, or in a row as they start
 
 
-def workers_for(workers: int | None, tasks: int) -> int:
-    """How many to start: by default one a core, and no more than have work."""
-    if workers is not None and not 1 <= workers <= MOST_WORKERS:
-        raise InputError(f"workers must be from 1 to {MOST_WORKERS}, not {workers}")
-    return max(1, min(workers or int(loky.cpu_count()), tasks))
+@dataclass(frozen=True)
+class Executor:
+    workers: int | None = None
+    """By default, as many as there is room for."""
+    ray: str | None = None
+    """A cluster's address, or ``local``."""
+    large_model: bool = False
+    """Whether a worker uses several cores by itself, and much memory."""
+    gpu: bool = False
+    """Whether a worker would use a GPU."""
+    crashes: int = 0
+    """How often a shard's work may itself end its process, and get further the next time."""
+
+    def __post_init__(self) -> None:
+        most = MOST_WORKERS if self.ray else 1024
+        if self.workers is not None and not 1 <= self.workers <= most:
+            raise InputError(f"workers must be from 1 to {most:,}, not {self.workers}")
+
+    def runs_here(self, tasks: int) -> bool:
+        """Whether the work stays in this process."""
+        return not (self.ray or self.crashes) and min(self._local_workers, tasks) <= 1
+
+    @property
+    def _local_workers(self) -> int:
+        return self.workers or (1 if self.large_model or self.gpu else cores_here())
+
+    def run(
+        self, work: Callable[[Shard], Result], shards: Sequence[Shard], shared: Sequence[Path] = ()
+    ) -> Generator[tuple[Shard, Result], None, None]:
+        """Each shard with its result, as they finish. Each worker gets ``work`` once, so what that
+        loads stays loaded. A shard whose worker dies goes to another. Every worker must see the
+        ``shared`` paths."""
+        if not shards or self.runs_here(len(shards)):
+            yield from ((shard, work(shard)) for shard in shards)
+            return
+        with self._crew(len(shards)) as crew:
+            start = (crew.share(work), versions(), [path.absolute() for path in shared])
+            yield from _dispatched(crew, start, shards, TRIES + self.crashes)
+
+    def _crew(self, tasks: int) -> AbstractContextManager[Crew]:
+        if not self.ray:
+            size = min(self._local_workers, tasks)
+            return nullcontext(LocalCrew(size, cores_here() // size if self.large_model else 1))
+        return cluster(self.ray, self.workers, self.large_model, self.gpu)
 
 
-def run_locally(
-    work: Callable[[Shard], Result], shards: Iterable[Shard], workers: int
-) -> Generator[tuple[Shard, Result], None, None]:
-    """Each shard with its result, as they finish. One worker is this process itself."""
-    if workers == 1:
-        yield from ((shard, work(shard)) for shard in shards)
-        return
-    # loky, unlike multiprocessing, needs no `if __name__ == "__main__"` in a user's script.
-    pool = loky.ProcessPoolExecutor(
-        workers, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD
-    )
-    waiting = iter(shards)
-    running: dict[Future[Any], Shard] = {}
-    finished = False
+def _dispatched(
+    crew: Crew, start: tuple[Any, ...], shards: Sequence[Shard], tries: int
+) -> Generator[tuple[Shard, Any], None, None]:
+    """A worker gets a shard only once it has started, so none waits for a node that is gone."""
+    waiting, left, deaths = deque(range(len(shards))), len(shards), Counter[int | None]()
+    busy: dict[Future[Any], tuple[Worker, int | None]] = {}
+
+    def hire() -> None:
+        worker = crew.hire()
+        busy[worker.call(begin, *start)] = worker, None
+
     try:
-        while True:
-            for shard in islice(waiting, 2 * workers - len(running)):
-                running[pool.submit(work, shard)] = shard
-            if not running:
-                finished = True
-                return
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                yield running.pop(future), future.result()
-    except BrokenProcessPool:
-        raise InputError(
-            "a worker died, perhaps for lack of memory; run again to resume, with fewer --workers"
-        ) from None
+        for _ in range(min(crew.size, left)):
+            hire()
+        while left:
+            for future in wait(busy, return_when=FIRST_COMPLETED).done:
+                worker, index = busy[future]
+                if isinstance(error := future.exception(), crew.deaths):
+                    busy.pop(future)[0].stop(at_once=True)
+                    deaths[index] += 1
+                    if deaths[index] >= (TRIES * crew.size if index is None else tries):
+                        raise InputError(_lost(error, index is None))
+                    waiting.extendleft([] if index is None else [index])
+                    hire()
+                    continue
+                if isinstance(result := future.result(), InputError | OSError):
+                    raise result
+                if waiting:
+                    following = waiting.popleft()
+                    busy[worker.call(do, shards[following])] = worker, following
+                else:
+                    worker.stop(at_once=False)
+                del busy[future]
+                if index is None:
+                    deaths[None] = 0
+                else:
+                    left -= 1
+                    yield shards[index], result
     finally:
-        pool.shutdown(kill_workers=not finished)
+        for worker, _ in busy.values():
+            worker.stop(at_once=True)
 
 
-def _serve(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+def _lost(error: BaseException, starting: bool) -> str:
+    if starting:
+        last = str(error).strip().splitlines()[-1:] or [type(error).__name__]
+        return f"the workers do not start; is butfor installed on every node? {last[0]:.200}"
+    return (
+        "workers keep dying, perhaps for lack of memory; run again to resume, with fewer --workers"
+    )

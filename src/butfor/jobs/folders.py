@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import shutil
 import uuid
 from collections.abc import Iterator, Mapping
@@ -14,7 +13,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from butfor.core.errors import InputError
-from butfor.files.paths import replace_file
+from butfor.files.paths import CannotWriteError, reason_of, replace_file
 
 STATE = ".shards"  # hidden, so that readers of the tables pass over it
 
@@ -47,10 +46,9 @@ def claimed(out: Path, settings: Mapping[str, Any]) -> Iterator[Path]:
                 shutil.rmtree(scratch, ignore_errors=True)
     except Timeout:
         raise InputError(f"{out}: another run is writing there") from None
-    except OSError as error:
-        reason = os.strerror(error.errno).lower() if error.errno else error
+    except (OSError, CannotWriteError) as error:
         raise InputError(
-            f"{out}: cannot write: {reason}; what is finished is kept for the next run"
+            f"{out}: cannot write: {reason_of(error)}; what is finished is kept for the next run"
         ) from None
 
 

@@ -4,66 +4,94 @@ from __future__ import annotations
 
 import json
 import shutil
+import uuid
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
+from dataclasses import fields
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from tqdm import tqdm
 
 from butfor.files.paths import replace_file
-from butfor.jobs.executors import run_locally, workers_for
+from butfor.jobs.executors import Executor
 from butfor.jobs.folders import STATE, claimed, read_state
 
 Counts = Counter[str]
+MANIFEST = "dataset.json"  # it says that a folder is whole, so it is put there last
 
 
-class Job(Protocol):
-    """Work whose output depends on its settings alone."""
+class Job(ABC):
+    """Work whose output depends on its settings alone. A subclass is a dataclass, whose fields go
+    to each worker; what it loads belongs in a cached property, which stays behind."""
 
     @property
+    @abstractmethod
     def settings(self) -> Mapping[str, Any]:
         """Everything that decides the output, as JSON values."""
 
     @property
+    @abstractmethod
     def sizes(self) -> list[int]:
         """How many items each shard holds."""
 
-    def run(self, shard: int, folder: Path) -> Counts:
-        """Write a shard's files under ``folder``, as they are to lie in the output."""
+    def prepare(self) -> None:  # noqa: B027
+        """Make, once, what every shard needs."""
 
+    @abstractmethod
+    def run(self, shard: int, folder: Path) -> Counts:
+        """Write a shard's files under ``folder``, as they are to lie in the output. Its parent is
+        the same for this run's every try at the shard."""
+
+    @abstractmethod
     def finish(self, counts: Counts, folder: Path) -> None:
         """Write, in the same way, what sums up all shards."""
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
 
-def run_job(job: Job, out: Path, workers: int | None = None, progress: str | None = None) -> Counts:
+
+def sizes_of(items: int, shard: int) -> list[int]:
+    return [min(shard, items - first) for first in range(0, items, shard)]
+
+
+def run_job(
+    job: Job,
+    out: Path,
+    executor: Executor,
+    progress: str | None = None,
+    inputs: Sequence[Path] = (),
+) -> Counts:
     """Run the shards that ``out`` lacks, and add up the counts of all.
 
-    ``progress`` names the items for a progress bar on standard error.
+    ``progress`` names the items for a progress bar on standard error. Workers must see ``inputs``.
     """
-    workers = workers_for(workers, len(job.sizes))
     with claimed(out, job.settings) as scratch:
         sizes, total, missing = job.sizes, Counts(), []
         for shard in range(len(sizes)):
             if (counts := _done(out, f"{shard:05}")) is None:
                 missing.append(shard)
             total.update(counts)
-        workers = workers_for(workers, len(missing))
+        if missing:
+            job.prepare()
         done = sum(sizes) - sum(sizes[shard] for shard in missing)
+        work = partial(_run_shard, job, scratch.absolute())
         with (
             tqdm(
                 total=sum(sizes),
                 initial=done,
                 unit=f" {progress}",
-                disable=not progress,
+                disable=not (progress and missing),
                 mininterval=1,
             ) as bar,
-            closing(run_locally(partial(_run_shard, job, scratch), missing, workers)) as results,
+            closing(executor.run(work, missing, [scratch, *inputs])) as results,
         ):
-            for shard, counts in results:
-                _publish(scratch / str(shard), out, f"{shard:05}", counts)
+            for shard, (folder, counts) in results:
+                _publish(folder, out, f"{shard:05}", counts)
+                shutil.rmtree(folder.parent, ignore_errors=True)
                 total.update(counts)
                 bar.update(sizes[shard])
         total = Counts(dict(sorted(total.items())))
@@ -74,19 +102,22 @@ def run_job(job: Job, out: Path, workers: int | None = None, progress: str | Non
     return total
 
 
-def _run_shard(job: Job, scratch: Path, shard: int) -> Counts:
-    (scratch / str(shard)).mkdir()
-    return job.run(shard, scratch / str(shard))
+def _run_shard(job: Job, scratch: Path, shard: int) -> tuple[Path, Counts]:
+    """Each try has its own folder: a worker that was given up may yet be writing."""
+    (home := scratch / str(shard)).mkdir(exist_ok=True)
+    (folder := home / uuid.uuid4().hex).mkdir()
+    return folder, job.run(shard, folder)
 
 
 def _publish(folder: Path, out: Path, name: str, counts: Counts) -> None:
     files = {}
-    for path in sorted(path for path in folder.rglob("*") if path.is_file()):
+    for path in sorted(
+        filter(Path.is_file, folder.rglob("*")), key=lambda p: (p.name == MANIFEST, p)
+    ):
         relative = path.relative_to(folder)
         files[relative.as_posix()] = path.stat().st_size
         (out / relative).parent.mkdir(parents=True, exist_ok=True)
         path.replace(out / relative)
-    shutil.rmtree(folder)
     mark = {"counts": dict(sorted(counts.items())), "files": files}
     replace_file(out / STATE / f"{name}.json", json.dumps(mark))
 

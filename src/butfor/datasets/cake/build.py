@@ -19,6 +19,7 @@ from butfor.cake.distractors import OPTIONS, Answers, Dealer
 from butfor.cake.filters import REASONS
 from butfor.cake.kinds import KINDS
 from butfor.cake.replies import Writer
+from butfor.cake.settings import Recipe
 from butfor.core.errors import InputError
 from butfor.datasets.cake.card import card
 from butfor.datasets.cake.dataset import FORMAT, SCHEMAS, SPLITS, split_of
@@ -27,7 +28,7 @@ from butfor.files.captions import Caption
 from butfor.files.tables import as_text
 from butfor.files.video_folders import VideoFolder
 from butfor.jobs.folders import STATE
-from butfor.jobs.shards import Counts
+from butfor.jobs.shards import Counts, Job, sizes_of
 
 SHARD = 256  # captions
 PARTS = Path(STATE) / "replies"
@@ -37,15 +38,21 @@ Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class CakeBuild:
+class CakeBuild(Job):
     captions: Sequence[Caption]
     first_id: int
-    writer: Writer
+    recipe: Recipe
+    device: str | None
+    concurrency: int
     out: Path
 
     @cached_property
+    def writer(self) -> Writer:
+        return Writer(self.recipe, self.device, self.concurrency)
+
+    @cached_property
     def videos(self) -> VideoFolder | None:
-        if (folder := self.writer.recipe.videos) is None:
+        if (folder := self.recipe.videos) is None:
             return None
         found = VideoFolder(Path(folder))
         if not any(found.find(caption.video) for caption in self.captions):
@@ -61,7 +68,7 @@ class CakeBuild:
             "dataset": "cake",
             "format": FORMAT,
             "generator": GENERATOR,
-            **self.writer.recipe.model_dump(),
+            **self.recipe.model_dump(),
             **self.writer.model.backend.identity,
             "skip": self.first_id,
             "captions": len(self.captions),
@@ -74,9 +81,7 @@ class CakeBuild:
 
     @property
     def sizes(self) -> list[int]:
-        return [
-            min(SHARD, len(self.captions) - first) for first in range(0, len(self.captions), SHARD)
-        ]
+        return sizes_of(len(self.captions), SHARD)
 
     def run(self, shard: int, folder: Path) -> Counts:
         first = shard * SHARD
@@ -97,9 +102,9 @@ class CakeBuild:
     def finish(self, counts: Counts, folder: Path) -> None:
         parts = (self.out / PARTS / f"{shard:05}.parquet" for shard in range(len(self.sizes)))
         rows = [row for part in parts for row in pq.read_table(part).to_pylist()]
-        chance = np.random.default_rng(self.writer.recipe.seed)
+        chance = np.random.default_rng(self.recipe.seed)
         choices: dict[int, Row] = defaultdict(dict)
-        for kind in self.writer.recipe.kinds:
+        for kind in self.recipe.kinds:
             for column, names in (
                 ("reply", ("options", "answer")),
                 ("reason", ("reasons", "reason")),

@@ -19,7 +19,7 @@ from butfor.datasets.carve.card import write_card
 from butfor.datasets.carve.layouts import Layout
 from butfor.datasets.carve.scenes import random_scene
 from butfor.datasets.carve.tables import FORMAT, SPLITS, Row, write_rows, write_states
-from butfor.jobs.shards import Counts
+from butfor.jobs.shards import Counts, Job, sizes_of
 from butfor.physics.engine import simulate
 from butfor.physics.record import Record
 from butfor.physics.scene import Scene
@@ -35,7 +35,7 @@ GENERATOR = 1  # raised by any change that gives a seed other scenes or labels
 
 
 @dataclass(frozen=True)
-class CarveBuild:
+class CarveBuild(Job):
     videos: int
     seed: int
     layouts: dict[str, Layout]
@@ -64,7 +64,7 @@ class CarveBuild:
 
     @property
     def sizes(self) -> list[int]:
-        return [min(SHARD, self.videos - first) for first in range(0, self.videos, SHARD)]
+        return sizes_of(self.videos, SHARD)
 
     def scene_row(self, id: int) -> Row:
         place = place_of(id, list(self.layouts))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ from butfor.datasets.carve.build import SUBSETS
 from butfor.datasets.carve.dataset import Carve
 from butfor.datasets.carve.paper_tables import ABLATIONS, HELD_OUT, Reproduction
 from butfor.files.paths import replace_file
-from butfor.jobs.executors import run_locally, workers_for
+from butfor.jobs.executors import Executor
 from butfor.jobs.folders import claimed, read_state
 from butfor.learning.checkpoints import SETTINGS, Checkpoint
 from butfor.learning.devices import choose_device
@@ -91,7 +91,7 @@ def reproduce(
     out: Path,
     plan: Plan,
     only: list[str],
-    workers: int | None,
+    executor: Executor,
     device: str | None,
     progress: bool,
 ) -> Reproduction:
@@ -107,17 +107,18 @@ def reproduce(
             )
     named = [row for row in rows if not only or any(part in row.name for part in only)]
     wanted = [row for row in rows if any(row.name in (each.name, each.base) for each in named)]
-    if choose_device(device).type != "cpu":
-        workers = workers or 1
-    workers = workers_for(workers, len(wanted))
+    gpu = device != "cpu" if executor.ray else choose_device(device).type != "cpu"
+    executor = replace(executor, gpu=gpu)
     settings = {"preset": plan.preset, **plan.changes}
     with claimed(out, {"reproduction": "carve", "build": carve.settings, **settings}):
-        work = partial(_run, carve.folder, out, wanted, device, progress and workers == 1)
+        work = partial(
+            _run, carve.folder, out, wanted, device, progress and executor.runs_here(len(wanted))
+        )
         try:
             for row in rows:  # one with another backbone is refused before any work
                 if (out / row.name / SETTINGS).exists():
                     _train(carve, out, row, device, False)
-            with closing(run_locally(work, range(len(wanted)), workers)) as finished:
+            with closing(executor.run(work, range(len(wanted)), [carve.folder, out])) as finished:
                 for _ in tqdm(finished, total=len(wanted), unit=" runs", disable=not progress):
                     pass
         finally:

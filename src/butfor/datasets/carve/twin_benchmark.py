@@ -14,7 +14,7 @@ from butfor.core.errors import CannotTellError, InputError
 from butfor.core.scores import Tally
 from butfor.datasets.carve.dataset import Carve
 from butfor.datasets.carve.from_pixels import METRICS, Judged, judge
-from butfor.jobs.executors import run_locally, workers_for
+from butfor.jobs.executors import Executor
 from butfor.physics.scene_file import parse_scene
 from butfor.rankers.cases import Case
 from butfor.twin.shots import shot_of
@@ -22,7 +22,7 @@ from butfor.vision.watch import open_video, watch
 
 
 def twin_scores(
-    carve: Carve, cases: Sequence[Case], workers: int | None, progress: bool
+    carve: Carve, cases: Sequence[Case], executor: Executor, progress: bool
 ) -> tuple[list[Floats], Tally]:
     """Each case's scores, as a ranker's; and what only a twin is scored on."""
     if not carve.settings["video"]:
@@ -30,7 +30,7 @@ def twin_scores(
     table = carve.table("scenes")
     scenes = dict(zip(table["video_id"].to_pylist(), table["scene"].to_pylist(), strict=True))
     tasks = [(case, str(scenes[case.id])) for case in cases]
-    with closing(run_locally(_judged, tasks, workers_for(workers, len(tasks)))) as results:
+    with closing(executor.run(_judged, tasks, [carve.folder])) as results:
         done = {
             case.id: judged
             for (case, _), judged in tqdm(

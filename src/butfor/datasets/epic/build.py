@@ -16,11 +16,11 @@ import pyarrow.parquet as pq
 from butfor.core.errors import InputError
 from butfor.datasets.epic.dataset import FORMAT, NAME, SCHEMAS, SPLITS
 from butfor.datasets.epic.labels import NONE, UNFORESEEN, triggers_of
-from butfor.datasets.epic.oracles import Seer
+from butfor.datasets.epic.oracles import Named, Seer, seer_of
 from butfor.datasets.epic.sequences import PAST, Sequences
 from butfor.datasets.manifest import write_manifest, write_table
 from butfor.jobs.folders import STATE
-from butfor.jobs.shards import Counts
+from butfor.jobs.shards import Counts, Job, sizes_of
 
 SHARD = 64  # videos
 PARTS = Path(STATE) / "pairs"
@@ -35,18 +35,25 @@ def draw_of(video: str, purpose: object) -> float:
 
 
 @dataclass(frozen=True)
-class EpicBuild:
+class EpicBuild(Job):
     sequences: Sequences
     oracles: Mapping[str, Any]
     """What decides the ``seers``."""
-    make_seers: Callable[[], Sequence[Seer]]
+    named: Sequence[Named]
+    train: Callable[[], None] | None
+    """Makes the ``named`` oracles, if they are the build's own."""
+    device: str | None
     preset: str
     seed: int
     out: Path
 
     @cached_property
     def seers(self) -> Sequence[Seer]:
-        return self.make_seers()
+        return [seer_of(each, self.sequences, self.device) for each in self.named]
+
+    def prepare(self) -> None:
+        if self.train:
+            self.train()
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -64,8 +71,7 @@ class EpicBuild:
 
     @property
     def sizes(self) -> list[int]:
-        count = len(self.sequences.videos)
-        return [min(SHARD, count - first) for first in range(0, count, SHARD)]
+        return sizes_of(len(self.sequences.videos), SHARD)
 
     def run(self, shard: int, folder: Path) -> Counts:
         sequences, counts, pairs = self.sequences, Counts(), []

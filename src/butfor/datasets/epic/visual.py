@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import zipfile
 from collections.abc import Sequence
+from contextlib import closing
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -16,6 +18,7 @@ from butfor.datasets.features import BACKBONE, extractor
 from butfor.files.epic import Segment
 from butfor.files.paths import lasting, open_input
 from butfor.files.video_folders import VideoFolder
+from butfor.jobs.executors import Executor
 
 
 def visual_features(
@@ -23,6 +26,7 @@ def visual_features(
     source: Path,
     backbone: str | None,
     pixels: int | None,
+    executor: Executor,
     device: str | None,
     progress: bool,
 ) -> Floats:
@@ -34,10 +38,19 @@ def visual_features(
     paths = {video: path for video in videos if (path := folder.find(video))}
     if missing := sorted(videos.keys() - paths.keys()):
         raise InputError(f"{source}: lacks {len(missing):,} of the videos, such as {missing[0]}")
-    look, found = extractor(name, name, pixels, device), []
-    for video, own in tqdm(videos.items(), "videos", disable=None if progress else True):
-        found.append(np.hstack(look(paths[video], [(each.start, each.end) for each in own])))
-    return np.concatenate(found).astype(np.float32)
+    tasks = [
+        (paths[video].absolute(), [(s.start, s.end) for s in own]) for video, own in videos.items()
+    ]
+    with closing(executor.run(partial(_looks, name, pixels, device), tasks, [source])) as done:
+        bar = tqdm(done, "videos", len(tasks), disable=None if progress else True)
+        found = {path: features for (path, _), features in bar}
+    return np.concatenate([found[path] for path, _ in tasks]).astype(np.float32)
+
+
+def _looks(
+    name: str, pixels: int | None, device: str | None, task: tuple[Path, list[tuple[float, float]]]
+) -> Floats:
+    return np.hstack(extractor(name, name, pixels, device)(*task))
 
 
 def _from_file(segments: Sequence[Segment], path: Path) -> Floats:
