@@ -39,6 +39,7 @@ SMALLER = {  # each pattern in a command or a Python block, and what replaces it
     r"^butfor evaluate epic-ar .*--model \S+/.*": r"\g<0> --limit 1",
     r"^butfor ask .*": r"\g<0> --frames 1",
     r"(--ray[ =]|ray=\")[^\s\"]+": r"\1local",
+    r" /shared/": " shared-",
 }
 EPIC_PAPER = {"train": 6, "validation": 1, "test": 1}  # pairs, for 900, 100 and 259
 
@@ -133,14 +134,9 @@ def questions(folder):
         butfor.build_cake(source, folder, model="teacher", server=server.url, replies=1, limit=8)
 
 
-def clips(folder):
-    butfor.demo(folder / "first.mp4")
-    shutil.copy(folder / "first.mp4", folder / "second.mp4")
-
-
 MAKERS = {  # the names of files and folders, and what writes one
     "demo.mp4 desk.mp4 home.mp4 flipping_a_pancake.mkv": butfor.demo,
-    "clips": clips,
+    "shared-clips": lambda path: butfor.demo(path / "demo.mp4"),
     "carve": lambda path: butfor.build_carve(path, videos=5, workers=1),
     "annotations": annotations,
     "kitchen-videos": lambda path: write_videos(path, (f"P00_{n:02}" for n in range(COOKS)), DEEDS),

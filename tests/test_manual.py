@@ -139,9 +139,10 @@ class Reader:
         return out, err
 
     def type(self, command):
-        words = shlex.split(self.prepared(command))[1:]
-        wanted = cli_values(real_parser().parse_args(words))
-        for name in wanted:
+        command = self.prepared(command)
+        words = shlex.split(command)[1:]
+        assert not any(word.startswith(("/", "~", "..")) for word in words), "leaves the folder"
+        for name in cli_values(real_parser().parse_args(words)):
             stand_ins.supply(name.split("/")[0], self.store)
         status, (out, err) = cli.main(words), self.output()
         assert status == 0 and out.strip(), f"{command}\n{err}"
@@ -216,7 +217,7 @@ def test_every_command_is_real(page):
                 assert given, command
                 named = set(filter(None, (given[1] or given[2] or "").split(",")))
                 assert named <= extras["optional-dependencies"].keys(), command
-            case ["ray", "start", *_] | ["python", "-m", "build"]:
+            case ["ray", "start", *_] | ["export", _] | ["python", "-m", "build"]:
                 pass  # the tests of clusters and of the package run these
             case _:
                 pytest.fail(f"nothing tests {command!r}")
