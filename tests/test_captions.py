@@ -84,6 +84,21 @@ def test_every_form(name, encoding, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "video,caption\n1001.0,one\n1001,two\n"),
+        ("a.jsonl", '{"video": 1001, "text": "one"}\r{"video": 1001, "text": "two"}\r'),
+    ],
+)
+def test_a_videos_number(name, text, tmp_path):
+    (tmp_path / name).write_text(text, newline="")
+    assert [each[:2] for each in read_captions(tmp_path / name)] == [
+        ("1001", "one"),
+        ("1001", "two"),
+    ]
+
+
+@pytest.mark.parametrize(
     ("name", "text", "problem"),
     [
         ("a.xlsx", "x", "must end in"),

@@ -115,6 +115,10 @@ def test_every_form_gives_the_same_timeline(tmp_path, name):
     ("content", "apart"),
     [
         ("Date,Time,Event\n2026-03-01,16:00,earlier\n2026-03-02,9:00,later\n", 17 * 3600),
+        ("Date,Time,Event\n46082,16:00,earlier\n46083,9:00,later\n", 17 * 3600),
+        ("Day,Time,Event\n1,16:00,earlier\n2,9:00,later\n", 17 * 3600),
+        ("Date,Time,Event\n20260228,16:00,earlier\n20260301,9:00,later\n", 17 * 3600),
+        ("time,event\n0,\x1b[32mearlier\x1b[0m\n1\uff1a05,later\n", 65),
         ("Start (hh:mm),Event\n09:30,earlier\n10:15,later\n", 2700),
         ("timestamp,event\n1709337000000,earlier\n1709337005000,later\n", 5),
         ("Notes from Tuesday\n0:00 earlier\n0:09 she puts a note in a book\n", 9),
@@ -194,6 +198,7 @@ def test_clock_times(tmp_path, first, second, apart):
         ("a.csv", table().replace("70.0", "noon"), "line 5: start 'noon' is not a"),
         ("a.csv", "time,text\n2026-03-01 10:00,a\n10:05,b\n", "some of its times have a date"),
         ("a.csv", "time,text\n01/02/2026 10:00,a\n02/02/2026 9:00,b\n", "month could come first"),
+        ("a.csv", "date,time,text\n260301,10:00,a\n", "line 2: '260301' is not a date"),
         ("a.csv", "start,text\n1,\n", "holds no events"),
         ("a.csv", "time,text\n11:50 PM,a\n12:10 AM,b\n", "may run past midnight"),
         ("a.csv", "time,text\n9:30,a\n1:05 PM,b\n", "some of its times have AM or PM"),

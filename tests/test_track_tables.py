@@ -60,9 +60,12 @@ def test_mot_text(tmp_path, title):
         (CLEAN + "1,,1,2,3\n", "line 6: the id is missing"),
         (CLEAN + "1,a,1,2,-3\n", "line 6: the size"),
         (CLEAN + "1,a,1,5,2,5,3\n", "line 6: has 7 fields"),
+        ("t,id,x,y,shape,angle\n0,a,1,1,cube,1e308\n", "line 2: the angle"),
         (CLEAN + "1,a,1", "line 6: has 3 fields"),
         (CLEAN + "0,a,9,9,3\n", "two places at one time"),
         ('time,id,x,y\n0,a,900,1\n1,a,"1,100",1\n', "line 3: x '1,100' could hold"),
+        ('time,id,x,y\n0,a,900.5,1\n1,a,"1,100",1\n', "line 3: x '1,100' could hold"),
+        ("time;id;x;y\n0;a;900,5;1\n1;a;1.100;1\n", "line 3: x '1.100' could hold"),
         (
             "time,id,x,y\n" + "".join(f"0,{id},1,1\n" for id in range(201)),
             "201 objects is past the limit",
@@ -73,6 +76,15 @@ def test_bad_tables(tmp_path, text, message):
     (tmp_path / "t.csv").write_text(text)
     with pytest.raises(butfor.InputError, match=message):
         read_tracks(tmp_path / "t.csv")
+
+
+@pytest.mark.parametrize("marks", [",.", ".,"])
+def test_a_number_with_both_marks_shows_which_parts_thousands(tmp_path, marks):
+    text = "time;id;x;y\n0;a;1,040.5;1,200\n0.125;a;1,150;1,200\n"
+    (tmp_path / "t.csv").write_text(text.translate(str.maketrans(",.", marks)))
+    tracks, _ = read_tracks(tmp_path / "t.csv")
+    assert tracks.times.tolist() == [0, 0.125]
+    assert tracks.centres[:, 0].tolist() == [1040.5 + 1200j, 1150 + 1200j]
 
 
 def write(path, scene, header, size):

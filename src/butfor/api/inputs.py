@@ -28,11 +28,12 @@ from butfor.api.reading import (
 )
 from butfor.causes.episode import OVERRUN, Episode
 from butfor.causes.jitter import Jittered
+from butfor.causes.takes import takes_of
 from butfor.causes.timeline import Cast
 from butfor.core.answers import SeenObject
 from butfor.core.errors import CannotTellError, InputError, NoObjectsError
 from butfor.core.events import Timeline
-from butfor.core.limits import MAX_EVENTS, MAX_RATE, MAX_SECONDS, within
+from butfor.core.limits import MAX_EVENTS, MAX_GAP, MAX_RATE, MAX_SECONDS, within
 from butfor.core.things import Zone
 from butfor.core.tracks import Tracks
 from butfor.core.units import Units
@@ -208,7 +209,13 @@ class Clip:
             tracks = between(tracks, *self._span)
         if len(steps := np.diff(tracks.times)):
             within(steps.sum(), MAX_SECONDS, "seconds", self.name)
-            within(round(1 / float(np.median(steps)), 0), MAX_RATE, "moments a second", self.name)
+            usual = float(np.median(steps))
+            within(round(1 / usual, 0), MAX_RATE, "moments a second", self.name)
+            # Each take is simulated through its gaps, so one stray time would cost dearly.
+            for take in takes_of(tracks) if steps.max() > MAX_GAP * usual else ():
+                gaps = np.diff(take.times)
+                what = f"moments with no sighting, after {take.times[gaps.argmax()]:g} s,"
+                within(round(gaps.max() / usual), MAX_GAP, what, self.name)
         self.shots = shots_of([(tracks, None)], self._zones, self.notes)
 
     def units_of(self, tracks: Tracks) -> Units:

@@ -18,6 +18,7 @@ MAX_OPTIONS = 10  # of a question
 MAX_QUESTION = 500  # characters, in a question or an option
 MAX_SECONDS = 86_400  # of a video, a scene or tracks
 MAX_RATE = 10_000  # moments a second, in tracks
+MAX_GAP = 10_000  # usual steps with no sighting, within one take of tracks
 MAX_STEP_RATE = 100_000  # steps a second, in a scene
 MAX_EVENTS = 100_000  # in a video, a scene or tracks
 MAX_ZONES = 200

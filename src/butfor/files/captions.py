@@ -13,7 +13,7 @@ from butfor.core.errors import InputError
 from butfor.core.limits import MAX_CAPTION, MAX_CAPTIONS, MAX_CUE, MAX_NUMBER, within
 from butfor.core.times import parse_seconds
 from butfor.files.rows import JSON, Rows, json_rows
-from butfor.files.tables import read_table, roles_of
+from butfor.files.tables import plain_id, read_table, roles_of
 from butfor.files.text import one_line, read_text
 
 ROLES = {
@@ -140,7 +140,8 @@ def _table(path: Path) -> Iterator[Caption]:
         else [None] * len(texts)
         for role in ("start", "end")
     )
-    return map(Caption, table.columns.get("video", [""] * len(texts)), texts, starts, ends)
+    videos = map(plain_id, table.columns.get("video", [""] * len(texts)))
+    return map(Caption, videos, texts, starts, ends)
 
 
 def rows_of(path: Path, text: str) -> Rows:

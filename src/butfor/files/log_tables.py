@@ -22,6 +22,7 @@ from butfor.files.tables import (
     SEPARATORS,
     NoHeaderError,
     Table,
+    plain_id,
     plain_letters,
     plain_name,
     read_table,
@@ -137,7 +138,7 @@ def _events(table: Table, fps: float | None) -> list[Caption]:
         if table.counting == "line" and text.count(",") > 3 and cell.count("\n") > 1:
             raise table.error(row, "a text runs over several rows up to here; is a quote open?")
         if "video" in table.columns:  # a merged cell is saved in its first row alone
-            video = table.columns["video"][row].strip() or video
+            video = plain_id(table.columns["video"][row]) or video
         found.append(Caption(video, text, start, end))
     return found
 
@@ -168,9 +169,18 @@ def _join_dates(table: Table) -> None:
         cells, day = table.columns.get(role, []), ""
         days = table.columns.get(own) or table.columns.get("date", [])
         for row, (cell, given) in enumerate(zip(cells, days, strict=False)):
-            day = given.strip() or day
+            day = _as_date(plain_id(given)) or day
             if re.fullmatch(r"(?i)\d\d?:[\d:.,]+ *(?:[ap]\.?m\.?)?", cell.strip()):
+                if re.fullmatch(r"[\d.,]+", day) and day.count(".") != 2:
+                    raise table.error(row, f"{day[:40]!r} is not a date, as in 2026-03-14")
                 cells[row] = f"{day} {cell.strip()}"
+
+
+def _as_date(day: str) -> str:
+    """Digits alone are YYYYMMDD, or else count days, as a spreadsheet's dates do."""
+    if re.fullmatch(r"\d{1,5}", day):
+        return f"{datetime(2000, 1, 1) + timedelta(int(day)):%Y-%m-%d}"
+    return re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", day)
 
 
 def flaw_of(text: str, start: float | None, end: float | None) -> str | None:

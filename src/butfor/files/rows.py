@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,7 +30,7 @@ class Rows(NamedTuple):
 def json_rows(path: Path, text: str, is_row: Callable[[list[str]], bool]) -> Rows:
     """``is_row`` tells by its keys an object that is one row from one that has a row a key."""
     if path.suffix.lower() != ".json":
-        lines = {number: line for number, line in enumerate(text.split("\n"), 1) if line.strip()}
+        lines = {n: line for n, line in enumerate(io.StringIO(text, None), 1) if line.strip()}
         within(len(lines), MAX_CAPTIONS, "rows", path)
         entries = {n: parse_json(line, f"{path}, line {n}") for n, line in lines.items()}
         return Rows(path, entries, "line", "")

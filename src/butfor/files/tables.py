@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -24,7 +25,8 @@ HEADER_WITHIN = 50  # lines
 MISSING = {"", "na", "n/a", "nan", "null", "none", "-", "#n/a"}
 _UNIT = re.compile(r"[(\[].*[)\]]")
 _FORMULA = re.compile(r"'*\s*[=+\-@]")  # or what would be taken for one that is marked as text
-_GROUPED = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_GROUPS = {mark: re.compile(rf"\s*-?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+\s*") for mark in ",."}
+_BOTH_MARKS = re.compile(r"^ *-?[1-9]\d{0,2}(?:([,.])\d{3})+(?!\1)[,.]\d+ *$", re.MULTILINE)
 
 
 class NoHeaderError(InputError):
@@ -46,25 +48,28 @@ class Table:
     ) -> Floats:
         """A column as numbers, NaN where it is blank. A decimal comma is as good as a point."""
         cells = self.columns[role]
+        if mark := self._thousands:
+            cells = [c.replace(mark, "") if _GROUPS[mark].fullmatch(c) else c for c in cells]
         try:
             values = np.array(cells, float)
             if not np.isinf(values).any():
                 return values
         except ValueError:
             pass
-        commas = [row for row, cell in enumerate(cells) if "," in cell]
-        groups = any("." in cell for cell in cells)
-        if (
-            commas
-            and not groups
-            and all(_GROUPED.fullmatch(cells[row].strip()) for row in commas)
-            and len(commas) < len(cells)
-        ):
-            raise self.error(
-                commas[0],
-                f"{role} {cells[commas[0]]!r} could hold a decimal comma or a thousands "
-                "separator; save it with a decimal point",
-            )
+        for mark, name in ((",", "comma"), (".", "point")):
+            marked = [row for row, cell in enumerate(cells) if mark in cell]
+            # Beside numbers with the other mark, or whole ones that could have had a comma.
+            others = (c for c in cells if mark not in c and c.strip().lower() not in MISSING)
+            if (
+                marked
+                and all(_GROUPS[mark].fullmatch(cells[row]) for row in marked)
+                and any(mark == "," or "," in cell for cell in others)
+            ):
+                raise self.error(
+                    marked[0],
+                    f"{role} {cells[marked[0]]!r} could hold a decimal {name} or a thousands "
+                    "separator; save it with a decimal point, and no separator",
+                )
         values = np.full(len(cells), np.nan)
         for row, cell in enumerate(cells):
             if cell.strip().lower() not in MISSING:
@@ -75,6 +80,13 @@ class Table:
                 if np.isinf(values[row]):
                     raise self.error(row, f"{role} {cell[:40]!r} is not {what}")
         return values
+
+    @cached_property
+    def _thousands(self) -> str | None:
+        """The mark between thousands, if a number shows it by having a decimal mark too."""
+        texts = ("\n".join(cells) for cells in self.columns.values())
+        found = (_BOTH_MARKS.search(text) for text in texts if "," in text)
+        return next((number[1] for number in found if number), None)
 
     def error(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.path}, {self.counting} {self.lines[row]}: {problem}")
@@ -140,6 +152,11 @@ def _rows(path: Path, lines: list[str], separator: str) -> Iterator[tuple[int, l
 def plain_letters(text: str) -> str:
     """With wide digits and marks, and spaces that do not break, as the usual ones."""
     return unicodedata.normalize("NFKC", text)
+
+
+def plain_id(cell: str) -> str:
+    """Without the decimals that a spreadsheet gives a whole number."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", cell.strip())
 
 
 def plain_name(header: str) -> str:

@@ -93,5 +93,6 @@ def bare_words(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    """With single spaces, and no control character or half of a surrogate pair."""
-    return " ".join(re.sub("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufeff]", " ", text).split())
+    """With single spaces, and no colour code, control character or half of a surrogate pair."""
+    plain = re.sub(r"\x1b\[[\d;]*m", "", text)
+    return " ".join(re.sub("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufeff]", " ", plain).split())

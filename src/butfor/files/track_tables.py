@@ -17,7 +17,7 @@ from butfor.core.shapes import Shape
 from butfor.core.things import Thing, numbered, printable
 from butfor.core.times import parse_seconds
 from butfor.core.tracks import Tracks
-from butfor.files.tables import Table, plain_letters, read_table
+from butfor.files.tables import Table, plain_id, plain_letters, read_table
 
 USUAL_FPS = 30.0
 ROLES = {
@@ -97,10 +97,7 @@ def read_tracks(path: Path, fps: float | None = None) -> tuple[Tracks, list[str]
         times, notes = _times(table, fps)
         centres, radii = _discs(table)
         fair = np.abs(times) + np.abs(centres) < MAX_NUMBER
-    spelt = {
-        cell: re.sub(r"^(-?\d+)[.,]0+$", r"\1", printable(plain_letters(cell)))
-        for cell in set(table.columns["id"])
-    }
+    spelt = {cell: plain_id(printable(cell)) for cell in set(table.columns["id"])}
     within(max(map(len, spelt.values())), MAX_NAME, "characters in an id", path)
     labels = [spelt[cell] for cell in table.columns["id"]]
     rows = np.flatnonzero(~np.isnan(centres))
@@ -113,7 +110,9 @@ def read_tracks(path: Path, fps: float | None = None) -> tuple[Tracks, list[str]
             raise table.error(row, "the time is missing, or a number is out of range")
     moments, moment = np.unique(times[rows].round(6), return_inverse=True)
     ids, firsts, column = np.unique(
-        [labels[row].casefold() for row in rows], return_index=True, return_inverse=True
+        [plain_letters(labels[row]).casefold() for row in rows],
+        return_index=True,
+        return_inverse=True,
     )
     within(len(ids), MAX_OBJECTS, "objects", path)
     within(len(moments), MAX_FRAMES, "moments", path)
@@ -163,9 +162,10 @@ def read_tracks(path: Path, fps: float | None = None) -> tuple[Tracks, list[str]
     tracks = replace(Tracks.of(named, moments, grid[:, order]), pixel=float(rounded))
     angles, handled = np.zeros((2, *grid.shape))
     if {"shape", "angle"} <= table.columns.keys():
-        angles[moment, column] = np.nan_to_num(table.numbers("angle")[rows]) * (
-            1 if "rad" in table.headers["angle"] else np.pi / 180
-        )
+        turned = np.nan_to_num(table.numbers("angle")[rows])
+        for row in rows[np.abs(turned) > MAX_NUMBER][:1]:
+            raise table.error(row, "the angle is out of range")
+        angles[moment, column] = turned * (1 if "rad" in table.headers["angle"] else np.pi / 180)
     if "handled" in table.columns:
         handled[moment, column] = np.nan_to_num(table.numbers("handled")[rows])
     return replace(
