@@ -4,22 +4,12 @@ import json
 from functools import partial
 
 import numpy as np
-from fake_server import completion
 from scenes import PLAIN, as_video
+from stand_ins import PURPOSES
 
 import butfor
 from butfor.files.video import write_video
 
-PURPOSES = {
-    "a man kicks a ball": "to score a goal",
-    "a woman chops onions": "to cook a soup",
-    "two boys carry a tent": "to go camping",
-    "she waters the roses": "to help the flowers grow",
-    "he lifts a barbell": "to build muscle",
-    "a girl tunes her violin": "to prepare for a concert",
-    "the driver opens the bonnet": "to check the engine",
-    "a painter climbs a ladder": "to reach the ceiling",
-}
 JOBS = ["carve", "cake", "epic-ar", "features", "why", "train"]
 
 
@@ -61,11 +51,6 @@ def job_of(name, folder, server=None):
             videos / f"{number}.mp4", chance.integers(255, size=(9, 32, 32, 3), dtype="u1"), 9
         )
     return partial(butfor.build_features, videos, appearance=folder / "net", pixels=32)
-
-
-def teacher(body):
-    asked = body["messages"][-1]["content"]
-    return completion(next(reply for event, reply in PURPOSES.items() if event in asked))
 
 
 def visible(folder):

@@ -14,7 +14,8 @@ from typing import NamedTuple
 
 import pytest
 from fake_server import serving
-from long_jobs import JOBS, job_of, teacher, visible
+from long_jobs import JOBS, job_of, visible
+from stand_ins import teacher
 
 import butfor
 from butfor.cake.settings import ENCODER

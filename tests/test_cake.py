@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import torch
 from fake_server import completion, serving
+from stand_ins import PURPOSES
 from transformers import AutoTokenizer, T5Config, T5ForConditionalGeneration
 
 import butfor
@@ -22,16 +23,6 @@ from butfor.datasets.cake import build
 from butfor.files.video import write_video
 from butfor.language.prompts import Reply
 
-PURPOSES = {
-    "a man kicks a ball": "to score a goal",
-    "a woman chops onions": "to cook a soup",
-    "two boys carry a tent": "to go camping",
-    "she waters the roses": "to help the flowers grow",
-    "he lifts a barbell": "to build muscle",
-    "a girl tunes her violin": "to prepare for a concert",
-    "the driver opens the bonnet": "to check the engine",
-    "a painter climbs a ladder": "to reach the ceiling",
-}
 FLAWS = {
     "a dog chases a cat": ("to chase the cat", "restating"),
     "a baker kneads dough": ("to lower interest rates", "off-topic"),

@@ -19,7 +19,8 @@ from pathlib import Path
 import pytest
 from fake_server import serving
 from filelock import FileLock
-from long_jobs import job_of, teacher, visible
+from long_jobs import job_of, visible
+from stand_ins import teacher
 
 from butfor import InputError
 from butfor.cake.settings import ENCODER

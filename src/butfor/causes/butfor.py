@@ -105,6 +105,8 @@ def effect_of(world: World, without: Removal, rounds: Sequence[int] = ROUNDS) ->
     for size in rounds:
         trials += [world.trial(without, run) for run in range(len(trials), size)]
         effect = Effect(without, tuple(trials))
+        if size == rounds[-1]:
+            break
         runs, changed = len(effect.counted), effect.changed
         agreed = 3 * runs >= 2 * rounds[0] and min(changed, runs - changed) <= SETTLED * runs
         hopeless = size >= ROUNDS[0] and runs < size / ROUNDS[0]

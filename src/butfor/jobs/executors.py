@@ -4,9 +4,9 @@ nothing of this."""
 from __future__ import annotations
 
 from collections import Counter, deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -47,18 +47,20 @@ class Executor:
     def _local_workers(self) -> int:
         return self.workers or (1 if self.large_model or self.gpu else cores_here())
 
-    def run(
+    @contextmanager
+    def running(
         self, work: Callable[[Shard], Result], shards: Sequence[Shard], shared: Sequence[Path] = ()
-    ) -> Generator[tuple[Shard, Result], None, None]:
+    ) -> Iterator[Iterator[tuple[Shard, Result]]]:
         """Each shard with its result, as they finish. Each worker gets ``work`` once, so what that
         loads stays loaded. A shard whose worker dies goes to another. Every worker must see the
         ``shared`` paths."""
         if not shards or self.runs_here(len(shards)):
-            yield from ((shard, work(shard)) for shard in shards)
+            yield ((shard, work(shard)) for shard in shards)
             return
         with self._crew(len(shards)) as crew:
             start = (crew.share(work), versions(), [path.absolute() for path in shared])
-            yield from _dispatched(crew, start, shards, TRIES + self.crashes)
+            with closing(_dispatched(crew, start, shards, TRIES + self.crashes)) as results:
+                yield results
 
     def _crew(self, tasks: int) -> AbstractContextManager[Crew]:
         if not self.ray:

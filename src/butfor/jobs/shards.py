@@ -8,7 +8,6 @@ import uuid
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import closing
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
@@ -80,6 +79,7 @@ def run_job(
         done = sum(sizes) - sum(sizes[shard] for shard in missing)
         work = partial(_run_shard, job, scratch.absolute())
         with (
+            executor.running(work, missing, [scratch, *inputs]) as results,
             tqdm(
                 total=sum(sizes),
                 initial=done,
@@ -87,7 +87,6 @@ def run_job(
                 disable=not (progress and missing),
                 mininterval=1,
             ) as bar,
-            closing(executor.run(work, missing, [scratch, *inputs])) as results,
         ):
             for shard, (folder, counts) in results:
                 _publish(folder, out, f"{shard:05}", counts)

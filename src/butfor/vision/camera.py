@@ -27,10 +27,6 @@ NOT_RIGID = (
     "what moves in this video is not a set of rigid objects before a still background; "
     "if you can track the objects another way, pass their tracks as a table"
 )
-CAMERA_MOVES = (
-    "the camera moves too much to be steadied, so the objects' motion cannot be told from its own; "
-    "film from a fixed camera, or pass stabilised tracks as a table"
-)
 
 
 def is_moving(seen: Survey) -> bool:

@@ -12,8 +12,7 @@ from butfor.core.arrays import Floats, Image
 from butfor.core.errors import NoObjectsError
 from butfor.core.views import SQUARE_ON, View
 from butfor.files.video import Video
-from butfor.vision.camera import CAMERA_MOVES
-from butfor.vision.steadying import Steadier
+from butfor.vision.steadying import CAMERA_MOVES, Steadier
 
 LOST = 0.25  # the share of a shaky shot's frames that may fail to be steadied
 _TO_INDICES = np.array([[1, 0, -0.5], [0, 1, -0.5], [0, 0, 1]])

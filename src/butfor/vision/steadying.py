@@ -7,12 +7,15 @@ import numpy as np
 
 from butfor.core.arrays import Floats, Image
 from butfor.core.errors import NoObjectsError
-from butfor.vision.camera import CAMERA_MOVES
 
 WIDTH = 640  # pixels at which the motion is measured
 FEATURES, FEWEST, PLENTY = 120, 6, 25
 AGREE = 0.35  # the share of the features that must move as one
 FARTHEST = 0.2  # of the picture's width
+CAMERA_MOVES = (
+    "the camera moves too much to be steadied, so the objects' motion cannot be told from its own; "
+    "film from a fixed camera, or pass stabilised tracks as a table"
+)
 
 
 class Steadier:

@@ -18,14 +18,14 @@ from butfor.core.tracks import Tracks
 from butfor.core.views import View
 from butfor.files.video import Video
 from butfor.vision.background import Backdrop, clear_backdrop
-from butfor.vision.camera import CAMERA_MOVES, check_calm, is_moving
+from butfor.vision.camera import check_calm, is_moving
 from butfor.vision.cloth import lying_on
 from butfor.vision.cuts import Cuts
 from butfor.vision.footage import Footage
 from butfor.vision.patches import find_patches
 from butfor.vision.solids import find_solids
 from butfor.vision.spheres import Cloth
-from butfor.vision.steadying import Steadier
+from butfor.vision.steadying import CAMERA_MOVES, Steadier
 from butfor.vision.surface import Surface, find_surface
 from butfor.vision.survey import Survey, survey, surveyed
 from butfor.vision.tracking import track, track_balls

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from butfor.causes.butfor import Effect, effect_of
+from butfor.causes.butfor import Effect, Removal, Trial, effect_of
 from butfor.causes.chains import meetings_of
 from butfor.causes.episode import Episode
 from butfor.causes.graph import EventGraph
@@ -34,6 +34,7 @@ NECESSITY_ROUNDS = (6, 10, 16, 40)
 NEEDED = 0.5  # the share of those runs that lose the target without a cause
 
 Counterfactual = Callable[[Scene, Record, int], Record]
+Meetings = dict[tuple[str, ...], list[int]]  # the steps at which each two things meet
 
 
 class Label(NamedTuple):
@@ -68,29 +69,50 @@ def by_full_rerun(
     return Record(record.times, states, tuple(contacts))
 
 
+class OneRun:
+    """The paper's world, for one target: a single run, with no jitter and so no need of a control.
+    The target is kept if the same two things meet at about its time and place."""
+
+    def __init__(
+        self, runs: list[tuple[Record, Meetings]], target: Event, main: int, rate: float
+    ) -> None:
+        self.runs, self.target, self.main, self.rate, self.key = (
+            runs,
+            target,
+            main,
+            rate,
+            target.key,
+        )
+
+    def trial(self, without: Removal, run: int) -> Trial:
+        (gone,), target = without, self.target
+        record, meetings = self.runs[gone]
+        kept = any(
+            abs(step / self.rate - target.start) <= SAME_TIME
+            and abs(record.centres[step, self.main] - complex(*target.at)) <= SAME_PLACE
+            for step in meetings.get(self.key, ())
+        )
+        return Trial(True, not kept)
+
+
 def paper_labels(
     scene: Scene, episode: Episode, graph: EventGraph, counterfactual: Counterfactual = by_replay
 ) -> Iterator[Label]:
     """Section 3.2.1: every contact is a target, and one run decides what affects it."""
-    cast, record = episode.cast, episode.record
+    cast, runs = episode.cast, []
     bodies = {thing.name: body for body, thing in enumerate(cast.things)}
-    targets = [(event, event.key) for event in episode.timeline if event.kind in CONTACTS]
-    for name, gone in bodies.items():
-        without = counterfactual(scene, record, gone)
-        centres = without.centres
-        found: dict[tuple[str, ...], list[int]] = {}
+    for gone in bodies.values():
+        without, meetings = counterfactual(scene, episode.record, gone), Meetings()
         for contact in cast.meetings(without.contacts):
             key = contact_key(cast.name(contact.body), cast.name(contact.other))
-            found.setdefault(key, []).append(contact.hit)
-        for event, key in targets:
-            for step in found.get(key, ()):
-                if (
-                    abs(step / cast.rate - event.start) <= SAME_TIME
-                    and abs(centres[step, bodies[event.main]] - complex(*event.at)) <= SAME_PLACE
-                ):
-                    break
-            else:
-                yield _label(graph, event, name, 1.0)
+            meetings.setdefault(key, []).append(contact.hit)
+        runs.append((without, meetings))
+    targets = [event for event in episode.timeline if event.kind in CONTACTS]
+    worlds = [OneRun(runs, target, bodies[target.main], cast.rate) for target in targets]
+    for name, gone in bodies.items():
+        for world in worlds:
+            if effect_of(world, frozenset({gone}), (1,)).changed:
+                yield _label(graph, world.target, name, 1.0)
 
 
 def _label(graph: EventGraph, target: Event, cause: str, necessity: float) -> Label:

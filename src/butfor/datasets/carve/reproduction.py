@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -18,7 +17,7 @@ from butfor.core.scores import Tally
 from butfor.datasets.carve.benchmark import Benchmark
 from butfor.datasets.carve.build import SUBSETS
 from butfor.datasets.carve.dataset import Carve
-from butfor.datasets.carve.paper_tables import ABLATIONS, HELD_OUT, Reproduction
+from butfor.datasets.carve.paper_tables import ABLATIONS, HELD_OUT, TABLE_1, Reproduction
 from butfor.files.paths import replace_file
 from butfor.jobs.executors import Executor
 from butfor.jobs.folders import claimed, read_state
@@ -65,7 +64,7 @@ class Plan(NamedTuple):
             return Row(name, design, schedule, **more)
 
         for subset in subsets:
-            for model in MODELS:
+            for model in filter(TABLE_1.__contains__, MODELS):
                 yield row(f"{model}-{subset}", model, {}, subset=subset)
         for name, (_, own, _) in ABLATIONS.items():
             yield row(f"cern-{name}", "cern", own, base="cern-all")
@@ -118,7 +117,7 @@ def reproduce(
             for row in rows:  # one with another backbone is refused before any work
                 if (out / row.name / SETTINGS).exists():
                     _train(carve, out, row, device, False)
-            with closing(executor.run(work, range(len(wanted)), [carve.folder, out])) as finished:
+            with executor.running(work, range(len(wanted)), [carve.folder, out]) as finished:
                 for _ in tqdm(finished, total=len(wanted), unit=" runs", disable=not progress):
                     pass
         finally:

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from butfor.core.arrays import Floats
 from butfor.datasets.carve.scenes import SETTINGS
+from butfor.datasets.manifest import write_table
 from butfor.physics.record import ANGLE, CENTRE, SPIN, VELOCITY, Record
 
 FORMAT = 1
@@ -80,7 +81,7 @@ Row = dict[str, Any]
 def write_rows(path: Path, table: str, rows: list[Row]) -> None:
     if rows:
         path.parent.mkdir(parents=True, exist_ok=True)
-        pq.write_table(pa.Table.from_pylist(rows, SCHEMAS[table]), path, compression="zstd")
+        write_table(path, SCHEMAS[table], rows)
 
 
 def write_states(path: Path, videos: dict[int, Floats]) -> None:

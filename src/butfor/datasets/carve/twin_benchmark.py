@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 
 import numpy as np
 from tqdm import tqdm
@@ -30,7 +30,7 @@ def twin_scores(
     table = carve.table("scenes")
     scenes = dict(zip(table["video_id"].to_pylist(), table["scene"].to_pylist(), strict=True))
     tasks = [(case, str(scenes[case.id])) for case in cases]
-    with closing(executor.run(_judged, tasks, [carve.folder])) as results:
+    with executor.running(_judged, tasks, [carve.folder]) as results:
         done = {
             case.id: judged
             for (case, _), judged in tqdm(

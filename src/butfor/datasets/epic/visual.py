@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import zipfile
 from collections.abc import Sequence
-from contextlib import closing
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -41,7 +40,7 @@ def visual_features(
     tasks = [
         (paths[video].absolute(), [(s.start, s.end) for s in own]) for video, own in videos.items()
     ]
-    with closing(executor.run(partial(_looks, name, pixels, device), tasks, [source])) as done:
+    with executor.running(partial(_looks, name, pixels, device), tasks, [source]) as done:
         bar = tqdm(done, "videos", len(tasks), disable=None if progress else True)
         found = {path: features for (path, _), features in bar}
     return np.concatenate([found[path] for path, _ in tasks]).astype(np.float32)
