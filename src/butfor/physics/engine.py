@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from pymunk._chipmunk_cffi import ffi, lib
@@ -24,7 +24,7 @@ SLOP = 0.01  # of the smallest object's reach: the overlap left alone, so restin
 LAIN = 4  # steps
 _STATE = lib.ANGLE | lib.POSITION | lib.VELOCITY | lib.ANGULAR_VELOCITY
 _ID_BYTES = ffi.sizeof("uintptr_t")
-_SIGNED: Literal["q", "i"] = "q" if _ID_BYTES == 8 else "i"
+_SIDES, _STEPS = 2**16, 2**28  # more than there can be
 _GET_PAIR = ffi.addressof(lib, "pmSpaceArbiterIteratorFuncBatched")
 _GET_STATE = ffi.addressof(lib, "pmSpaceBodyGetIteratorFuncBatched")
 _SET_STATE = ffi.addressof(lib, "pmSpaceBodySetIteratorFuncBatched")
@@ -134,12 +134,9 @@ class Engine:
             lib.cpSpaceStep(space, 1 / self._scene.rate)
             lib.cpSpaceEachCachedArbiter(space, _GET_PAIR, self._pairs)
             lib.cpSpaceEachBody(space, _GET_STATE, self._states)
-            ends.append(ints.num // 2)
+            ends.append(ints.num)
         moved = np.frombuffer(ffi.buffer(floats.arr, 8 * floats.num)).reshape(steps, -1, 6)
-        pairs = np.frombuffer(ffi.buffer(ints.arr, _ID_BYTES * ints.num), np.intp).reshape(-1, 2)
-        return moved[:, : len(states)].copy(), np.vstack(
-            [np.repeat(np.arange(steps), np.diff(ends)), pairs.T]
-        )
+        return moved[:, : len(states)].copy(), np.array(self._touches(ends))
 
     def _redo_finely(self) -> None:
         """Take back the step just made, and make it in substeps: pymunk finds a contact only
@@ -158,25 +155,28 @@ class Engine:
         lib.cpSpaceSetCurrentTimeStep(space, dt)
 
     def _contacts(self, first: int, ends: list[int]) -> list[Contact]:
-        """Contacts change seldom, so only the steps whose list of pairs differs are read."""
-        raw = ffi.buffer(self._ints.arr, _ID_BYTES * ends[-1])[:]
-        contacts: list[Contact] = []
-        since: dict[tuple[int, int], int] = {}
-        before, start = b"", 0
-        for step, end in enumerate([*ends[1:], ends[-1]], first):
-            now, start = raw[start : _ID_BYTES * end], _ID_BYTES * end
-            if now != before:
-                before, sides = now, iter(memoryview(now).cast(_SIGNED))
-                touching = {
-                    (a, b) if b < 0 or 0 <= a < b else (b, a)
-                    for a, b in zip(sides, sides, strict=True)
-                }
-                for pair in since.keys() - touching:
-                    hit = since.pop(pair)
-                    contacts.append(Contact(hit, step - 1, *pair, hit))
-                for pair in touching:
-                    since.setdefault(pair, step)
+        """Each pair at each step is one number, so a contact is a run of consecutive ones."""
+        steps, one, other = self._touches(ends)
+        ordered = (other < 0) | ((one >= 0) & (one < other))
+        pairs = np.where(ordered, one * _SIDES + other, other * _SIDES + one) + _SIDES // 2
+        keys = np.sort(pairs * _STEPS + (steps + first))
+        breaks = np.flatnonzero(keys[1:] - keys[:-1] > 1)
+        starts, lasts = (
+            [keys.item(0), *keys[breaks + 1].tolist()],
+            [*keys[breaks].tolist(), keys.item(-1)],
+        )
+        contacts = []
+        for start, last in zip(starts, lasts, strict=True):
+            pair, hit = divmod(start, _STEPS)
+            body, side = divmod(pair, _SIDES)
+            contacts.append(Contact(hit, last % _STEPS, body, side - _SIDES // 2, hit))
         return contacts
+
+    def _touches(self, ends: list[int]) -> tuple[Ints, Ints, Ints]:
+        """The step and the two sides of each touch, given the count of ids before each step."""
+        ids = np.frombuffer(ffi.buffer(self._ints.arr, _ID_BYTES * ends[-1]), np.intp)
+        counts = np.array(ends) // 2
+        return np.arange(len(ends) - 1).repeat(counts[1:] - counts[:-1]), ids[::2], ids[1::2]
 
     def _attach(self, body: Any, shape: Shape, material: Body | Fixed, index: int) -> Any:
         corners = shape.pairs
