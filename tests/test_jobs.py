@@ -2,7 +2,6 @@
 
 import glob
 import os
-import secrets
 import select
 import shutil
 import signal
@@ -11,12 +10,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import pytest
+from clusters import head_node
 from fake_server import serving
 from filelock import FileLock
 from long_jobs import job_of, visible
@@ -27,7 +26,6 @@ from butfor.cake.settings import ENCODER
 from butfor.jobs.executors import Executor
 from butfor.jobs.shards import Counts, Job, run_job
 
-TOKEN = secrets.token_hex()
 HERE = Executor(1)
 BUTFOR = [sys.executable, "-m", "butfor"]
 
@@ -61,63 +59,13 @@ class Squares(Job):
         (folder / "total.txt").write_text(str(counts["total"]))
 
 
-@contextmanager
-def node(ip, *options, environment):
-    """A Ray node with one core, on loopback, and all its processes in one group."""
-    own = [f"--node-ip-address={ip}", "--num-cpus=1", "--object-store-memory=80000000"]
-    ray = [Path(sys.executable).with_name("ray"), "start", "--block", *own, *options]
-    with subprocess.Popen(
-        ray,
-        env=environment,
-        cwd="/",
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        start_new_session=True,
-        text=True,
-    ) as process:
-        try:
-            said = []
-            while "--block" not in "".join(said[-1:]):
-                said.append(process.stdout.readline())
-                assert said[-1], "".join(said)
-            yield process
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-
-
 @pytest.fixture(scope="module")
 def head(tmp_path_factory):
-    """Its address, and what starts another node. Ray's own reports meet a proxy that refuses."""
     if sys.platform != "linux":
         pytest.skip("only Linux has a loopback address for each node")
-    with (
-        pytest.MonkeyPatch.context() as patch,
-        socket.socket() as closed,
-        tempfile.TemporaryDirectory() as logs,
-    ):
-        closed.bind(("127.0.0.1", 0))
-        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
-        patch.setenv("RAY_AUTH_TOKEN", TOKEN)
-        proxy = f"http://127.0.0.1:{closed.getsockname()[1]}"
-        environment = os.environ | {
-            "http_proxy": proxy,
-            "https_proxy": proxy,
-            "no_proxy": "127.0.0.0/8,127.0.0.1,localhost",
-            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1",
-            "PYTHONUNBUFFERED": "1",
-            "PYTHONPATH": str(Path(__file__).parent),
-            "BUTFOR_CACHE": str(tmp_path_factory.mktemp("cache")),
-        }
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
-        quiet = "--include-dashboard=false", "--disable-usage-stats", f"--temp-dir={logs}"
-        with node("127.0.0.2", "--head", f"--port={port}", *quiet, environment=environment):
-            address = f"127.0.0.2:{port}"
-            yield (
-                address,
-                lambda: node("127.0.0.3", f"--address={address}", environment=environment),
-            )
+    cache, tests = tmp_path_factory.mktemp("cache"), Path(__file__).parent
+    with head_node(PYTHONPATH=str(tests), BUTFOR_CACHE=str(cache)) as started:
+        yield started
 
 
 @pytest.fixture(params=["here", "processes", "ray"])

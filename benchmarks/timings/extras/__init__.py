@@ -34,6 +34,9 @@ EXTRAS = {
         "replay.on_one_core", "", "replays against full reruns, and drawing", ("threadpoolctl",)
     ),
     "carve-workers": Extra("replay.as_commands", "", "two workers against one, and 3,000 videos"),
+    "carve-ray": Extra(
+        "replay.on_ray", "", "two Ray nodes on loopback, against two local workers", ("ray",)
+    ),
     "ranker-forms": Extra(
         "rankers.forms",
         "DATASET [WIDTH...]",

@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from clusters import head_node
 from threadpoolctl import threadpool_limits
 from timing import afresh, timed, whole
 
@@ -15,7 +16,8 @@ from butfor.physics.record import Contact, Record, joined
 from butfor.physics.scene_file import parse_scene
 from timings.baselines import plain, space_of, stepping
 from timings.carve import SEED, TABLES, job_of
-from timings.cases import Use
+from timings.cases import Case, Use
+from timings.table import show
 
 SHARDS = 4
 
@@ -104,3 +106,16 @@ def as_commands():
         f"`paper` labels without video: 300 in {small[0]:.1f} s and {small[1]:.0f} MB, 3,000 "
         f"in {large[0]:.1f} s and {large[1]:.0f} MB"
     )
+
+
+def on_ray():
+    with head_node() as (address, second_node), second_node():
+
+        def case(name, sizes, **settings):
+            def use(count, **executor):
+                return Use("build carve", out="out", videos=count, **settings, **executor)
+
+            ours, local = partial(use, ray=address), partial(use, workers=2)
+            return Case(name, sizes, "{:,} videos", ours, local, "two local workers", aim=1.25)
+
+        return show([case("ray", (200,), seed=SEED), case("ray-tables", (300, 3000), **TABLES)], 1)

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from butfor.core.errors import BadVideoError, InputError
 from butfor.core.extras import optional_imports
-from butfor.datasets.manifest import Dataset, write_manifest
+from butfor.datasets.manifest import MANIFEST, Dataset, write_manifest
 from butfor.files.paths import open_input
 from butfor.files.video_folders import listing_of, stems_of
 from butfor.jobs.shards import Counts, Job, sizes_of
@@ -106,12 +106,15 @@ class Features(Dataset):
     def footage(self, videos: Collection[str]) -> Footage:
         stems = {stem: name for name in videos for stem in stems_of(name)}
         table = self.table(stems).filter(pc.field("problem").is_null())
-        streams = [
-            pc.list_flatten(table[name], recursive=True)
-            .to_numpy()
-            .reshape(-1, self.settings["segments"], width)
-            for name, width in zip(STREAMS, self.settings["widths"], strict=True)
-        ]
+        try:
+            streams = [
+                pc.list_flatten(table[name], recursive=True)
+                .to_numpy()
+                .reshape(len(table), self.settings["segments"], width)
+                for name, width in zip(STREAMS, self.settings["widths"], strict=True)
+            ]
+        except ValueError:
+            raise InputError(f"{self.folder}: its features do not fit its {MANIFEST}") from None
         names = [stems[str(stem)] for stem in table["video"].to_pylist()]
         source = {key: self.settings[key] for key in (*STREAMS, "pixels", "widths")}
         return Footage({}, dict(zip(names, zip(*streams, strict=True), strict=True)), source)

@@ -87,7 +87,9 @@ class Choice:
     def videos_seen(self) -> set[str]:
         if not self.checkpoint or not (path := self.checkpoint.folder / VIDEOS).exists():
             return set()
-        return set(read_json(path))
+        if not isinstance(videos := read_json(path), list):
+            raise InputError(f"{path}: is damaged; it should list the videos of the training")
+        return set(map(str, videos))
 
     @cached_property
     def judge(self) -> Judge:

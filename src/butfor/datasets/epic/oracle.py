@@ -165,7 +165,7 @@ def train_oracle(
         raise InputError("an oracle needs 2 videos or more to learn from, each with 2 actions")
     width = 0 if sequences.visual is None else sequences.visual.shape[1]
     actions = sorted({event[4:6] for event in sequences.events if event.video in videos})
-    known = Known(videos=sorted(videos), actions=actions)
+    known = validated(Known, {"videos": sorted(videos), "actions": actions})
 
     def start() -> Anticipating:
         replace_file(out / KNOWN, json.dumps(known.model_dump()))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from butfor.core.arrays import Ints
 from butfor.core.errors import InputError
@@ -23,6 +23,7 @@ from butfor.rankers.choice import own_function
 
 KIND = "oracle"  # of its checkpoints
 KNOWN = "known.json"
+MOST_ACTIONS = 100_000
 SCHEDULE = {"epochs": 6, "batch": 256, "rate": 6e-3, "weight_decay": 0.1, "patience": 2}
 Named = str | os.PathLike[str] | Callable[[Pasts], Any]
 
@@ -31,7 +32,14 @@ class Known(Entry):
     """What an oracle learned from."""
 
     videos: list[str]
-    actions: list[tuple[int, int]] = Field(min_length=1)
+    actions: list[tuple[int, int]] = Field(min_length=1, max_length=MOST_ACTIONS)
+
+    @field_validator("actions")
+    @classmethod
+    def _distinct(cls, actions: list[tuple[int, int]]) -> list[tuple[int, int]]:
+        if len(set(actions)) < len(actions):
+            raise ValueError("one is listed twice")
+        return actions
 
 
 class Seer(NamedTuple):

@@ -14,8 +14,9 @@ from tqdm import tqdm
 from butfor.core.arrays import Floats
 from butfor.core.errors import InputError
 from butfor.datasets.features import BACKBONE, extractor
+from butfor.files.arrays import open_npz
 from butfor.files.epic import Segment
-from butfor.files.paths import lasting, open_input
+from butfor.files.paths import lasting
 from butfor.files.video_folders import VideoFolder
 from butfor.jobs.executors import Executor
 
@@ -54,7 +55,7 @@ def _looks(
 
 def _from_file(segments: Sequence[Segment], path: Path) -> Floats:
     try:
-        with open_input(path) as file, np.load(file, allow_pickle=False) as held:
+        with open_npz(path) as held:
             ids, features = held["ids"].astype(str).tolist(), held["features"].astype(np.float32)
         rows = dict(zip(ids, range(len(features)), strict=True))
         if features.ndim != 2 or not np.isfinite(features).all():
