@@ -72,6 +72,9 @@ def test_demo(capsys, tmp_path):
     [
         ("why absent.mp4", "no such file"),
         ("why empty.mp4", "is empty"),
+        ("why empty.mp4 red moves", "give a target in quotes"),
+        ("what-if --without red empty.mp4", "goes before --without"),
+        ("build features . --out o --backbone x", "butfor build features --help"),
         ("why words.mp4", "cannot be read as a video"),
         ("why .", "is a folder"),
         ("why CLIP --zone far=700,0,800,50", "outside the frame, which is 640 wide"),

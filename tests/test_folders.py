@@ -32,7 +32,9 @@ def test_each_video_gets_a_row_and_a_bad_one_stops_nothing(videos, tmp_path, cap
     assert main(["why", str(videos), "--out", str(tmp_path), *question]) == 0
     said = capsys.readouterr()
     assert (
-        "1 explained, 3 error" in said.out and "3 with an error, such as =cut off.mp4" in said.err
+        "1 explained, 3 error" in said.out
+        and "empty.mov: the file is empty" in said.err
+        and "no row: notes.txt" in said.err
     )
     with (tmp_path / "answers.csv").open(encoding="utf-8-sig") as file:
         rows = {row["video"]: row for row in csv.DictReader(file)}
@@ -71,6 +73,26 @@ def trips(_):
 def test_a_video_that_crashes_its_worker_is_recorded(videos, tmp_path, method, reason):
     found = butfor.why_folder(videos, tmp_path, 2, method=method, zones=ZONE, workers=1)
     assert [reason in each for each in found.table()["reason"].to_pylist()] == [False] * 3 + [True]
+
+
+def test_edited_answers_are_kept(videos, tmp_path):
+    butfor.why_folder(videos, tmp_path)
+    (sheet := tmp_path / "answers.csv").write_bytes(marked := sheet.read_bytes() + b"8/10")
+    with pytest.raises(butfor.InputError, match=r"answers\.csv: was edited"):
+        butfor.why_folder(videos, tmp_path)
+    assert sheet.read_bytes() == marked
+    sheet.unlink()
+    assert butfor.why_folder(videos, tmp_path) and sheet.read_bytes() == marked[:-4]
+
+
+def test_an_edited_function_does_not_get_the_old_answers(videos, tmp_path):
+    def asked(score):
+        (tmp_path / "mine.py").write_text(f"def f(q): return [{score}] * len(q.candidates)")
+        return butfor.why_folder(videos, tmp_path / "out", 2, method=f"{tmp_path}/mine.py:f")
+
+    assert asked(0.9).table()["probability"][3].as_py() == 0.9
+    with pytest.raises(butfor.InputError, match="a change to the method"):
+        asked(0.7)
 
 
 def test_a_name_that_is_not_text(tmp_path):

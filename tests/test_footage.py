@@ -11,6 +11,8 @@ from scenes import GOAL, PLAIN, as_tracks, as_video, ball, block, table
 
 import butfor
 from butfor.causes import windows
+from butfor.causes.targets import parse_target
+from butfor.causes.unseen import why_unknown
 from butfor.files.video import write_video
 from butfor.physics.drawing import draw
 from butfor.physics.engine import simulate
@@ -294,3 +296,22 @@ def test_bad_options_get_one_line(two_shots, options, message):
 def test_a_scene_takes_no_option_of_footage():
     with pytest.raises(butfor.InputError, match="start applies only"):
         butfor.events(PLAIN["blocker"], start=1)
+
+
+def test_a_knock_that_is_too_late_to_be_sure_of_is_not_denied():
+    scene = table(ball("red", 100, 180, 900), ball("blue", 540, 190, -900), duration=1)
+    tracks = as_tracks(scene)
+    tracks = replace(
+        tracks, things=tuple(replace(t, shape=t.shape.scaled(0.8)) for t in tracks.things)
+    )
+    episode = butfor.Clip(as_tracks(scene)).shots[0].episode
+    target = parse_target("red hits blue", episode)
+    assert "both change course as they pass" in why_unknown(episode, tracks, target)
+    missing = table(ball("red", 100, 180, 900), ball("blue", 540, 210, -900), duration=0.4)
+    assert why_unknown(episode, as_tracks(missing), target) is None
+
+
+def test_a_stretch_and_a_backward_zone_are_remarked_on(two_shots):
+    notes = butfor.events(two_shots[0], end=1, zones="goal=560,130,60,100").notes
+    assert any(note.startswith("only 0.00 to 1.00 s") for note in notes)
+    assert any("not a corner and a size" in note for note in notes)

@@ -201,6 +201,7 @@ def test_clock_times(tmp_path, first, second, apart):
         ("a.csv", "date,time,text\n260301,10:00,a\n", "line 2: '260301' is not a date"),
         ("a.csv", "start,text\n1,\n", "holds no events"),
         ("a.csv", "time,text\n11:50 PM,a\n12:10 AM,b\n", "may run past midnight"),
+        ("a.csv", "time,text\n12:50,a\n12:58,b\n1:05,c\n", "line 4: 1:05 follows 12:58"),
         ("a.csv", "time,text\n9:30,a\n1:05 PM,b\n", "some of its times have AM or PM"),
         ("a.json", '[{"wann": 5, "text": "a"}]', "needs the columns start and text; its keys"),
         ("a.eaf", "<ANNOTATION_DOCUMENT", "is not an ELAN file"),

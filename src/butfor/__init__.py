@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from butfor.learning.checkpoints import Checkpoint
     from butfor.rankers.cases import Question
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 _HOMES = {
     "api.datasets": ("build_carve", "build_features", "load_dataset"),
     "api.folders": ("why_folder",),

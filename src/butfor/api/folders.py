@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -27,6 +29,7 @@ from butfor.rankers.choice import Named
 
 SHARD = 50  # videos, at most
 FEWEST_SHARDS = 200  # where there are that many videos, so that no worker is left idle
+NAMED = 5  # files that were passed over
 FATAL = 2  # workers that must die at a video before it is blamed
 
 
@@ -40,6 +43,8 @@ class Explaining(Job):
     method: Named | None
     reading: Reading
     out: Path
+    others: Sequence[str]
+    """The first few of the files that are not named as videos."""
 
     @cached_property
     def guesser(self) -> Guesser | None:
@@ -54,9 +59,8 @@ class Explaining(Job):
             **versions(),
             "target": None if self.target is None else str(self.target),
             "method": choice.name if choice else self.method,
-            "weights": choice.checkpoint.settings if choice and choice.checkpoint else None,
+            "method_sha256": choice.digest if choice else None,
             "options": sorted(as_options(self.reading)),
-            "videos": len(self.videos),
             "videos_sha256": self.listing,
         }
 
@@ -93,16 +97,19 @@ class Explaining(Job):
         except Exception as error:
             if not self.folder.is_dir():
                 raise InputError(f"{self.folder}: is gone; run again to resume") from None
-            fault = (
-                "" if isinstance(error, InputError) else f"butfor failed: {type(error).__name__}: "
-            )
-            return _failed(fault + str(error).removeprefix(f"{path}: "))
+            if isinstance(error, InputError):
+                return _failed(str(error).removeprefix(f"{path}: "))
+            last = traceback.extract_tb(error.__traceback__)[-1]
+            where = f"{Path(last.filename).name}, line {last.lineno}"
+            return _failed(f"{type(error).__name__} in {where}: {error}")
 
     def finish(self, counts: Counts, folder: Path) -> None:
         shards = len(self.sizes)
         answers.write_sheet(folder, (answers.part_of(self.out, shard) for shard in range(shards)))
         summed = {verdict: counts[verdict] for verdict in answers.VERDICTS}
-        write_manifest(folder, self.settings, summed | {"shards": shards})
+        write_manifest(
+            folder, self.settings, summed | {"shards": shards, "passed_over": self.others}
+        )
 
 
 def _failed(reason: str) -> Row:
@@ -144,10 +151,16 @@ def why_folder(
     ``error``."""
     executor = Executor(workers, ray, method in BY_WORDS[1:], crashes=FATAL * SHARD)
     reading = _checked(reading)
-    home, videos = Path(folder).absolute(), VideoFolder(Path(folder)).some()
+    found = VideoFolder(Path(folder))
+    home, videos = found.folder.absolute(), found.some()
     within(len(videos), MAX_VIDEOS, "videos", folder)
     names = [path.relative_to(folder).as_posix() for path in videos]
     method = lasting(method) if isinstance(method, os.PathLike) else method
-    job = Explaining(home, names, listing_of(names, videos), target, method, reading, Path(out))
+    ours = Path(out).absolute()
+    strays = (path for path in found.others if not path.absolute().is_relative_to(ours))
+    others = [_printable(path.relative_to(folder).as_posix()) for path in islice(strays, NAMED)]
+    job = Explaining(
+        home, names, listing_of(names, videos), target, method, reading, Path(out), others
+    )
     run_job(job, Path(out), executor, "videos" if progress else None, [home])
     return Answers(Path(out))

@@ -20,6 +20,7 @@ from butfor.api.reading import (
     Scale,
     Zones,
     as_options,
+    backward_zones,
     check_rate,
     columns_of,
     corners_of,
@@ -104,6 +105,12 @@ class Clip:
             self.is_everyday = isinstance(error, NoObjectsError) and not (
                 self._zones or self._given(*FILMED)
             )
+        if self.shots and self._given("start", "end"):
+            self.notes.append(
+                f"only {self.shots[0].start:.2f} to {self.shots[-1].episode.end:.2f} s is weighed: "
+                "a cause that acted earlier is not seen, nor an outcome that came much later"
+            )
+        self.notes += backward_zones(zones)
         self.options = as_options(how)
         """How the command would be told to read it so."""
         if self.log and self._zones:
@@ -135,7 +142,10 @@ class Clip:
         text = _text_of(Path(str(source))) if kind in LOGS[:3] else ""
         is_scene = kind == ".json" and not self._columns and _is_scene(text)
         if fps and kind not in TABLES and (kind not in LOGS[:3] or is_scene):
-            raise InputError("fps applies only to a table; other inputs carry their own times")
+            raise InputError(
+                "fps applies only to a table; other inputs carry their own times. For slow "
+                "motion, give --capture-fps"
+            )
         if isinstance(source, Scene):
             self._simulate(source)
         elif isinstance(source, Tracks):
@@ -183,7 +193,7 @@ class Clip:
             except NoHeaderError:
                 advice = (
                     "an event log needs start and text, which --column start=A --column text=B "
-                    "can name"
+                    "can name, or lines that start with a time, as in 1:05"
                 )
                 raise InputError(f"{as_tracks}; {advice}") from None
         else:

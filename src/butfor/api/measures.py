@@ -14,11 +14,12 @@ from butfor.twin.shots import Shot
 
 
 def velocities_of(shot: Shot) -> Points:
-    """(moments, things) in the plane, as the lines and parabolas through the tracks have them."""
+    """(moments, things) in the plane, as the lines and parabolas through the tracks have them;
+    NaN at a sighting that they leave out."""
     record = (shot.seen or shot.episode).record
     steps = np.interp(shot.tracks.times, record.times, np.arange(len(record.times)))
     moves = list(map(shot.episode.moves, range(len(shot.tracks.things))))
-    return np.asarray(np.nan_to_num(record.velocities[steps.round().astype(int)]) * moves)
+    return np.asarray(record.velocities[steps.round().astype(int)] * moves)
 
 
 def pixels_of(shot: Shot, moments: np.ndarray) -> Points:
@@ -53,7 +54,7 @@ def objects_of(shot: Shot, number: int, units: Units) -> Iterator[SeenObject]:
             last,
             since,
             until,
-            float(f"{speeds[seen, column].max():.3g}"),
+            float(f"{np.nanmax(speeds[seen, column], initial=0):.3g}"),
             number,
         )
 
@@ -106,7 +107,7 @@ def track_rows(shots: list[Shot], units: list[Units]) -> Iterator[list[object]]:
             yield [
                 round(float(tracks.times[moment]) * own.seconds, 6),
                 thing.name,
-                *(round(float(measure), digits) + 0.0 for measure in measures),
+                *("" if np.isnan(each) else round(float(each), digits) + 0.0 for each in measures),
                 thing.shape.noun,
                 ""
                 if thing.shape.is_disc

@@ -18,6 +18,7 @@ from butfor.causes.branches import branch_of
 from butfor.causes.fallback import by_contacts, if_untouched
 from butfor.causes.replays import Replays, ReplayWorld
 from butfor.causes.targets import Target, last_notable, parse_target
+from butfor.causes.unseen import why_unknown
 from butfor.causes.windows import around
 from butfor.causes.words import objects_listed
 from butfor.core.answers import Explanation, Happenings, Outcome, WhatIf
@@ -158,6 +159,8 @@ def answer_why(
             target=explain.outcome_of(episode, asked),
             notes=answer.notes + _remarks(shot, asked, target is None),
         )
+        if reason := _unknown(shot, asked, answer.target):
+            return replace(answer, target=Outcome(asked.text, None), reason=reason), shot, None
         if guesser:
             return guesser.guess(clip, shot, answer), shot, None
         if shot.ensemble is None:
@@ -176,6 +179,11 @@ def answer_why(
         shot,
         world,
     )
+
+
+def _unknown(shot: Shot, asked: Target, outcome: Outcome | None) -> str | None:
+    unseen = shot.seen and outcome and not outcome.happened
+    return why_unknown(shot.episode, shot.tracks, asked) if unseen else None
 
 
 def _remarks(shot: Shot, asked: Target, by_default: bool) -> tuple[str, ...]:
@@ -242,6 +250,8 @@ def what_if(
         )
         asked = None if target is None else parse_target(target, episode)
         answer = replace(answer, target=explain.outcome_of(episode, asked) if asked else None)
+        if asked and asked.main not in gone and (reason := _unknown(shot, asked, answer.target)):
+            return replace(answer, target=Outcome(asked.text, None), reason=reason)
         if shot.ensemble is None:
             return if_untouched(episode, gone, asked, replace(answer, reason=shot.problem))
         world, cut = _world(shot, asked, answer.target)

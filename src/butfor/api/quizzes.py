@@ -69,7 +69,9 @@ def evaluate_answers(
         paths = {name: path for name in sorted(names) if (path := folder.find(name))}
         footage = from_pixels(paths, choice.source, describer, frames, device, progress)
     elif needs:
-        raise InputError(f"{choice.answerer.name} needs --{needs}, --videos or --blind")
+        raise InputError(
+            f"{choice.answerer.name} reads {needs}, so it needs --{needs}, --videos or --blind"
+        )
     if needs:
         quizzes, notes = with_footage(quizzes, footage, captions or features or videos)
     if predictions:

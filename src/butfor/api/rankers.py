@@ -45,6 +45,8 @@ def evaluate_carve(
     if limit is not None and limit < 1:
         raise InputError(f"limit must be 1 or more, not {limit}")
     choice = None if model == "twin" else Choice.of("contact-walk" if model is None else model)
+    if choice and ray:
+        raise InputError("ray applies only to the model twin")
     checkpoint = choice.checkpoint if choice else None
     chosen = Benchmark.like(
         _opened(data), checkpoint, labels or (None if choice else "robust"), by, subset

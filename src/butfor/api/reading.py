@@ -162,6 +162,23 @@ def columns_of(columns: Columns) -> dict[str, str]:
     return {role.strip().lower(): name for role, _, name in pairs}
 
 
+def backward_zones(zones: Zones) -> list[str]:
+    """A note for each valid zone whose second corner may have been meant as a width and height."""
+    typed = zones if isinstance(zones, list | tuple) else [zones]
+    pairs = [each.rpartition("=")[::2] for each in typed if isinstance(each, str)]
+    notes = []
+    for name, corners in zones.items() if isinstance(zones, Mapping) else pairs:
+        x0, y0, x1, y1 = np.array(
+            re.findall(r"[^\s,()\[\]]+", corners) if isinstance(corners, str) else corners, float
+        )
+        if x1 < x0 or y1 < y0:
+            notes.append(
+                f"zone {name!r} is taken to run from {x1:g},{y1:g} to {x0:g},{y0:g}: its numbers "
+                "are two corners, not a corner and a size"
+            )
+    return notes
+
+
 def zones_of(zones: Zones) -> list[Zone]:
     if isinstance(zones, Mapping):
         listed = [Zone.of(name, corners) for name, corners in zones.items()]

@@ -13,7 +13,7 @@ from butfor.causes.clock import steady
 from butfor.causes.contacts import RESTING, Oddity, Stage, Touch, find_touches, oddity_of
 from butfor.causes.courses import LOST_FROM, Course
 from butfor.causes.pockets import drop, pocket_near
-from butfor.causes.pushes import SLACK, Shove, find_shoves, is_slip
+from butfor.causes.pushes import SLACK, Shove, find_shoves, is_in_play, is_slip
 from butfor.causes.sizes import with_contact_sizes
 from butfor.causes.staging import set_stage
 from butfor.core.arrays import Floats, as_xy
@@ -93,6 +93,8 @@ def observe(tracks: Tracks, picture: Picture | None, zones: Sequence[Zone]) -> O
     closed = rolling and any(zone.swallows for zone in zones)
     touches, lone = find_touches(stage)
     shoves = find_shoves(stage, tracks, touches, lone)
+    if closed:
+        shoves = [shove for shove in shoves if not is_in_play(stage, shove.start)]
     shoved = {kink for shove in shoves for kink in shove.kinks}
     touches = [
         touch

@@ -14,6 +14,7 @@ from butfor.core.tracks import Tracks
 SLACK = 2.5  # frames between a hand at an object and its push
 SLIPS = 200.0  # radii a second squared at which a sliding ball comes to roll
 LONGEST_SLIP = 0.8  # seconds
+ROLLING = 0.25  # seconds, in which a ball that is in play moves a radius
 GAIN = 1.3  # the ratio of speeds from which a change is no bounce
 
 
@@ -66,6 +67,17 @@ def find_shoves(
                     Shove(body, float(course.times[0]), float(course.times[0]) + stage.frame, [])
                 )  # it comes out of a hand
     return sorted(found, key=lambda shove: shove.start)
+
+
+def is_in_play(stage: Stage, time: float) -> bool:
+    """Whether a ball was rolling just before. No player touches one then, so what looks like a push
+    is a knock that was not seen; and a replay would keep it, whatever was taken away."""
+    moments = time - SLACK * stage.frame - np.array([ROLLING, 0])
+    return any(
+        abs(np.diff(course.at(moments.clip(course.times[0], course.times[-1])))[0])
+        > thing.shape.girth
+        for thing, course in zip(stage.things, stage.courses, strict=True)
+    )
 
 
 def _is_struck(touch: Touch, body: int) -> bool:

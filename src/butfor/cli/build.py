@@ -32,6 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         add_folder(dataset)
         add_own(dataset)
         add_json(dataset, SUPPRESS)
+        dataset.set_defaults(parser=dataset)
 
 
 def _add_cake(parser: ArgumentParser) -> None:

@@ -32,7 +32,18 @@ COMMANDS = {
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        if self.prog.endswith("what-if") and message.endswith("required: INPUT"):
+            message += "; it goes before --without"
         raise InputError(f"{message} (see `{self.prog} --help`)")
+
+
+def _refuse(
+    stray: list[str], options: argparse.Namespace, parser: argparse.ArgumentParser
+) -> NoReturn:
+    in_words = "target" in options and not stray[0].startswith("-")
+    hint = '; give a target in quotes, as in --target "red hits blue"' * in_words
+    own: argparse.ArgumentParser = vars(options).get("parser", parser)
+    own.error(f"unrecognized arguments: {' '.join(stray)}{hint}")
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -49,7 +60,7 @@ def main(arguments: list[str] | None = None) -> int:
         command = commands.add_parser(name, help=module.SUMMARY, description=module.SUMMARY)
         module.add_arguments(command)
         add_json(command)
-        command.set_defaults(run=module.run)
+        command.set_defaults(run=module.run, parser=command)
     # Every matrix here is tiny, and idle BLAS threads would take a core from the decoder.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Loading PyTorch makes a million objects, which the collector would visit again and again.
@@ -57,8 +68,11 @@ def main(arguments: list[str] | None = None) -> int:
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    options = None
     try:
-        options = parser.parse_args(arguments)
+        options, stray = parser.parse_known_args(arguments)
+        if stray:
+            _refuse(stray, options, parser)
         if "run" not in options:
             parser.print_help()
             return 0
@@ -68,6 +82,8 @@ def main(arguments: list[str] | None = None) -> int:
         print("butfor:", *str(error).split(), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
+        if os.path.isdir(getattr(options, "out", None) or ""):  # noqa: PTH112 (pathlib loads slowly)
+            print("butfor: stopped; repeat the command to resume", file=sys.stderr)
         return 130
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -182,5 +182,5 @@ def given(options: Namespace) -> dict[str, Any]:
     return {
         k: v
         for k, v in vars(options).items()
-        if v is not None and k not in ("run", "json", "dataset")
+        if v is not None and k not in ("run", "parser", "json", "dataset")
     }

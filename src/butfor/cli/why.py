@@ -40,5 +40,8 @@ def run(options: Namespace) -> butfor.Explanation | butfor.Answers:
             raise InputError(f"{source}: is a folder, so it needs --out DIR, and takes no --report")
         return butfor.why_folder(source, **chosen, progress=True)
     if stray := sorted(chosen.keys() & {"out", "workers", "ray"}):
-        raise InputError(f"{source}: is not a folder, and --{stray[0]} is for a folder of videos")
+        raise InputError(
+            f"{source}: is not a folder, and --{stray[0]} is for a folder of videos; --report "
+            "writes a page"
+        )
     return butfor.why(source, **chosen)

@@ -116,7 +116,7 @@ class Outcome:
 
     text: str
     happened: bool | None
-    """None when the input could not be followed at all."""
+    """None when the input does not show it either way."""
     event: int | None = None
     time: float | None = None
 

@@ -23,6 +23,7 @@ def optional_imports(extra: str | None = None) -> Iterator[None]:
         if error.name not in EXTRAS:
             raise
         raise InputError(
-            f"this needs {error.name}; in butfor's folder, run: pip install "
+            f"this needs {error.name}, which is not installed; in butfor's folder, run: pip "
+            "install "
             f"'.[{extra or EXTRAS[error.name]}]'"
         ) from None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from butfor.core.answers import Explanation
+from butfor.core.errors import check_choice
 from butfor.datasets.manifest import Dataset, write_table
 from butfor.files import tables
 
@@ -46,6 +48,7 @@ def row_of(answer: Explanation) -> Row:
             "other_causes": "; ".join(
                 f"{name} ({cause.relation}, {cause.probability:.2f})"
                 for name, cause in zip(names[1:], others, strict=True)
+                if names.index(name) == answer.causes.index(cause)  # a ranker may give two triggers
             )
             or None,
         }
@@ -74,17 +77,25 @@ class Answers(Dataset):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder, NAME, FORMAT)
 
-    def table(self, columns: list[str] | None = None) -> pa.Table:
+    def table(self, *, columns: list[str] | None = None) -> pa.Table:
         """A row for each video. ``json`` holds its whole answer, as ``why --json`` prints it."""
+        for column in columns or ():
+            check_choice("column", column, SCHEMA.names)
         return self.read_parts(NAME, SCHEMA, columns=columns)
 
     @property
     def notes(self) -> tuple[str, ...]:
-        if not (count := self.counts["error"]):
-            return ()
-        wrong = [("verdict", "=", "error")]
-        first = self.read_parts(NAME, SCHEMA, wrong, ["video", "reason"])[:1].to_pylist()[0]
-        return (f"{count:,} with an error, such as {first['video']}: {first['reason']}",)
+        """The commonest errors, and the files that have no row."""
+        notes, videos = [], defaultdict[str, list[str]](list)
+        if self.counts["error"]:
+            failed = self.read_parts(NAME, SCHEMA, [("verdict", "=", "error")], ["video", "reason"])
+            for row in failed.to_pylist():
+                videos[row["reason"].partition("; choose from")[0]].append(row["video"])
+        for reason, (first, *more) in sorted(videos.items(), key=lambda each: -len(each[1]))[:3]:
+            notes.append(f"{first}{f' and {len(more):,} more' if more else ''}: {reason}")
+        if others := self.counts["passed_over"]:
+            notes.append(f"files that are not named as videos have no row: {', '.join(others)}")
+        return tuple(notes)
 
     def __str__(self) -> str:
         counts = ", ".join(

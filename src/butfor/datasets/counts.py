@@ -17,6 +17,7 @@ class _AnswersCounts(Written):
     no_cause: Count = Field(alias="no-cause")
     cannot_tell: Count = Field(alias="cannot-tell")
     error: Count
+    passed_over: list[str]
     shards: Annotated[Videos, Field(ge=1)]
 
 

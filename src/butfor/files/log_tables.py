@@ -160,6 +160,13 @@ def _spans(table: Table, fps: float | None) -> tuple[Floats, Floats]:
     is_clock = len(known) > 1 and ":" in cells[0] and known[-1] < DAY
     if is_clock and known[-1] - known[0] > DAY * 3 / 4 and np.diff(known).max() > DAY / 2:
         raise InputError(f"{table.path}: its times may run past midnight; add a date column")
+    # 12:58 and then 1:05 is an afternoon, or else rows that were never in order.
+    falls = np.flatnonzero(np.diff(starts) < 0)
+    if is_clock and len(falls) == 1 and starts[-1] < starts[0]:
+        before, after = (cells[row].strip() for row in falls[0] + np.arange(2))
+        if re.fullmatch(r"1[12]:[\d:]+ 0?[12]:[\d:]+", f"{before} {after}"):
+            problem = f"{after} follows {before}; if that is the afternoon, count hours up to 24"
+            raise table.error(falls[0] + 1, problem)
     return starts, ends
 
 

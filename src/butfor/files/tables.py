@@ -187,6 +187,7 @@ def _table(
         if "".join(cells[width:]).strip() or (len(cells) <= last and line == body[-1][0]):
             raise InputError(
                 f"{path}, line {line}: has {len(cells)} fields where {width} are expected"
+                + "; put text that holds the separator in quotes" * (len(cells) > width)
             )
     columns = {
         role: [cells[at] if at < len(cells) else "" for _, cells in body]

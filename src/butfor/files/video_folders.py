@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -41,14 +41,16 @@ class VideoFolder:
         if not folder.is_dir():
             raise InputError(f"{folder}: is not a folder")
         self.folder = folder
-        self.files = sorted(
-            (
-                path
-                for path in folder.rglob("*")
-                if path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
-            ),
+        self._shown = sorted(
+            (path for path in folder.rglob("*") if not path.name.startswith(".")),
             key=lambda path: path.parts,
         )
+        self.files = [path for path in self._shown if path.suffix.lower() in SUFFIXES]
+
+    @property
+    def others(self) -> Iterator[Path]:
+        """The files that are not named as videos."""
+        return (p for p in self._shown if p.suffix.lower() not in SUFFIXES and p.is_file())
 
     @cached_property
     def _named(self) -> dict[str, list[Path]]:

@@ -63,6 +63,11 @@ def check_same(out: Path, theirs: Mapping[str, Any], ours: Mapping[str, Any]) ->
         raise InputError(f"{out}: holds another kind of work; name a new folder")
     if differing := sorted(key for key in wanted | found if wanted.get(key) != found.get(key)):
         key = differing[0]
+        if key.endswith("_sha256"):
+            raise InputError(
+                f"{out}: was started before a change to the {key.removesuffix('_sha256')}; "
+                "undo that to resume, or name a new folder"
+            )
         values = f" ({found.get(key)}, not {wanted.get(key)})"
         raise InputError(
             f"{out}: was started with other settings: {key}{values if len(values) < 60 else ''}; "

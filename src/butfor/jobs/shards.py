@@ -15,11 +15,13 @@ from typing import Any
 
 from tqdm import tqdm
 
+from butfor.core.errors import InputError
 from butfor.files.paths import replace_file
 from butfor.jobs.executors import Executor
 from butfor.jobs.folders import STATE, claimed, read_state
 
 Counts = Counter[str]
+FAULTS = ("error", "broken")  # the counts that a progress bar shows
 MANIFEST = "dataset.json"  # it says that a folder is whole, so it is put there last
 
 
@@ -74,6 +76,7 @@ def run_job(
             if (counts := _done(out, f"{shard:05}")) is None:
                 missing.append(shard)
             total.update(counts)
+        summed = _done(out, "all") is not None
         if missing:
             job.prepare()
         done = sum(sizes) - sum(sizes[shard] for shard in missing)
@@ -92,9 +95,12 @@ def run_job(
                 _publish(folder, out, f"{shard:05}", counts)
                 shutil.rmtree(folder.parent, ignore_errors=True)
                 total.update(counts)
+                bar.set_postfix(
+                    {name: total[name] for name in FAULTS if total[name]}, refresh=False
+                )
                 bar.update(sizes[shard])
         total = Counts(dict(sorted(total.items())))
-        if missing or _done(out, "all") is None:
+        if not summed:
             (scratch / "all").mkdir()
             job.finish(total, scratch / "all")
             _publish(scratch / "all", out, "all", total)
@@ -109,6 +115,7 @@ def _run_shard(job: Job, scratch: Path, shard: int) -> tuple[Path, Counts]:
 
 
 def _publish(folder: Path, out: Path, name: str, counts: Counts) -> None:
+    (out / STATE / f"{name}.json").unlink(missing_ok=True)
     files = {}
     for path in sorted(
         filter(Path.is_file, folder.rglob("*")), key=lambda p: (p.name == MANIFEST, p)
@@ -122,12 +129,15 @@ def _publish(folder: Path, out: Path, name: str, counts: Counts) -> None:
 
 
 def _done(out: Path, name: str) -> Counts | None:
-    """A shard's counts, if it is marked and its files are still as the mark says: a power cut, or
-    a person, may have lost some."""
-    mark = read_state(out / STATE / f"{name}.json")
-    if mark and all(
-        (out / file).is_file() and (out / file).stat().st_size == size
-        for file, size in mark["files"].items()
-    ):
-        return Counts(mark["counts"])
-    return None
+    """A shard's counts, if it is marked and its files are still there: a power cut, or a person,
+    may have lost some. One that has other content may hold that person's work."""
+    mark, whole = read_state(out / STATE / f"{name}.json"), True
+    for file, size in mark["files"].items() if mark else ():
+        found = (out / file).stat().st_size if (out / file).is_file() else 0
+        if found not in (0, size):
+            raise InputError(
+                f"{out / file}: was edited or damaged since butfor wrote it; move it away, and "
+                "repeat the command to have it written again"
+            )
+        whole &= found == size
+    return Counts(mark["counts"]) if mark and whole else None

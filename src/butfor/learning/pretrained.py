@@ -105,7 +105,8 @@ def file_of(name: str, file: str) -> Path | None:
 def revision_of(name: str) -> str:
     """It changes when the model does: the hub's commit, or a digest of a folder's files."""
     if (config := file_of(name, "config.json")) is None:
-        raise InputError(f"model {name!r} cannot be loaded: it has no config.json")
+        hint = "" if Path(name).is_dir() else "; a hub's names are as in microsoft/resnet-18"
+        raise InputError(f"model {name!r} cannot be loaded: no config.json is found for it{hint}")
     if not Path(name).is_dir():
         return config.parent.name
     files = sorted(path for path in Path(name).iterdir() if path.is_file())

@@ -18,7 +18,8 @@ import numpy as np
 from butfor.core.arrays import Floats
 from butfor.core.errors import InputError
 from butfor.core.extras import optional_imports
-from butfor.learning.checkpoints import Checkpoint
+from butfor.files.paths import digest_of
+from butfor.learning.checkpoints import WEIGHTS, Checkpoint
 from butfor.rankers.cases import Case, Question, Ranker
 from butfor.rankers.designs import KIND, MODELS
 from butfor.rankers.rules import RULES, rules
@@ -62,6 +63,13 @@ class Choice:
         return cls.of(named)
 
     @property
+    def digest(self) -> str | None:
+        """Of its weights, or of the file that its function is in."""
+        if self.checkpoint:
+            return digest_of(self.checkpoint.folder / WEIGHTS)
+        return source_digest(self.own)
+
+    @property
     def is_rule(self) -> bool:
         return not (self.checkpoint or self.own)
 
@@ -82,6 +90,11 @@ def own_function(named: object) -> tuple[str, Callable[..., Any]] | None:
     name = os.fspath(named) if isinstance(named, os.PathLike) else str(named)
     where = not Path(name).is_dir() and re.fullmatch(r"(.+):([A-Za-z_]\w*)", name)
     return (name, _function(*where.groups())) if where else None
+
+
+def source_digest(function: object) -> str | None:
+    source = Path(getattr(getattr(function, "__code__", None), "co_filename", ""))
+    return digest_of(source) if source.is_file() else None
 
 
 def _function(home: str, name: str) -> Own:
@@ -108,7 +121,7 @@ def _by_questions(name: str, own: Own, cases: Sequence[Case]) -> list[Floats]:
         for question, row in zip(case.questions(), scores, strict=True):
             answer, count = own(replace(question, triggers=())), len(question.candidates)
             try:
-                values = np.asarray(answer, float)
+                values = np.asarray(answer.tolist() if hasattr(answer, "tolist") else answer, float)
             except (TypeError, ValueError):
                 values = np.zeros(0)
             if values.shape != (count,) or not ((values >= 0) & (values <= 1)).all():

@@ -82,7 +82,8 @@ def read_predictions(path: Path, cases: Sequence[Case]) -> tuple[list[Floats], l
         )
     if answered < targets:
         notes.append(
-            f"{targets - answered:,} of {targets:,} targets have no row, and count as wrong"
+            f"{targets - answered:,} of {targets:,} targets have no row, and count as wrong; "
+            "--labels, --by and --split must be those that the file was made for"
         )
     return found, notes
 

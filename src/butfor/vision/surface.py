@@ -21,6 +21,8 @@ LIT = (0.45, 1.7)  # the range of brightness of one cloth
 TINT = 0.17  # of its brightness: how far a cloth's colour strays
 LEAST_SHARE = 0.08  # of the picture
 FILLED = 0.7  # of its four sides
+BORDERED = 0.65  # of each side
+STRICTER = ((0, 3), (0, 7), (0.6, 3), (0.6, 7), (0.6, 13))  # the least shade, and width in pixels
 SLANTED = 0.02  # of a side: a corner this far from a rectangle's is seen in perspective
 BILLIARDS = 1.93  # length over width of a pocketed table's cloth, cushions and all
 LENS = (1.0, 0.6)  # a usual focal length, in picture widths, and the spread of its logarithm
@@ -100,20 +102,36 @@ def _find_corners(image: Image) -> Points | None:
     if count < 2 or worth.max() < LEAST_SHARE / 3 * width * height:
         return None
     seed = labels == 1 + worth.argmax()
-    cloth: Image = like_cloth(soft, np.median(soft[seed][::7], axis=0)).view(np.uint8)
+    colour, tries = np.median(soft[seed][::7], axis=0), []
+    alike, shade = like_cloth(soft, colour), shade_and_tint(soft, colour)[0]
+    # A sleeve or a rail may have the cloth's colour. Then a side hangs in the air, and a stricter
+    # reading is tried.
+    for darkest, thread in STRICTER:
+        tries.append(_outline_of(alike & (shade > darkest), seed, thread))
+        if tries[-1][0] > BORDERED:
+            return tries[-1][1]
+    return tries[0][1]
+
+
+def _outline_of(cloth: Flags, seed: Flags, thread: int) -> tuple[float, Points | None]:
+    """The least share of a side that the cloth runs along, and the corners."""
+    height, width = cloth.shape
     # Over the shadow of a cushion, but not along a thread to something else of its colour.
-    cloth = cv2.morphologyEx(cloth, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
-    _, pieces = cv2.connectedComponents(
-        cv2.morphologyEx(cloth, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)), connectivity=4
-    )
-    own = pieces == np.bincount(pieces[seed]).argmax()
+    closed = cv2.morphologyEx(cloth.view(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
+    opened = cv2.morphologyEx(closed, cv2.MORPH_OPEN, np.ones((thread, thread), np.uint8))
+    pieces = cv2.connectedComponents(opened, connectivity=4)[1]
+    own = (pieces == np.bincount(pieces[seed]).argmax()) & (opened > 0)
+    if own.sum() <= LEAST_SHARE * width * height:
+        return 0, None
     hull = as_points(cv2.convexHull(cv2.findNonZero(own.view(np.uint8)))[:, 0])
     corners = _four_sides(hull + 0.5 + 0.5j)
     if corners is None or not FILLED < own.sum() / abs(signed_area(tuple(corners))) < 1.1:
-        return None
+        return 0, None
     middles = (corners + np.roll(corners, 1)) / 2
     room = np.min([middles.real, middles.imag, width - middles.real, height - middles.imag], axis=0)
-    return corners if room.min() > 1.5 and own.sum() > LEAST_SHARE * width * height else None
+    sides = corners[:, None] + np.outer(np.roll(corners, -1) - corners, np.linspace(0.1, 0.9, 40))
+    beside = sample(cv2.dilate(own.view(np.uint8), np.ones((7, 7), np.uint8)), sides, smooth=False)
+    return (float(beside.mean(axis=1).min()), corners) if room.min() > 1.5 else (0, None)
 
 
 def _four_sides(hull: Points) -> Points | None:

@@ -13,8 +13,9 @@ from butfor.vision.blobs import thinned
 from butfor.vision.floor import is_shadow, shade_and_tint
 from butfor.vision.footage import Footage
 from butfor.vision.outlines import fit_circles
-from butfor.vision.rims import LEAST_TOLERANCE, RimFinder, Sensitivity, joined_rims, sample
+from butfor.vision.rims import LEAST_TOLERANCE, RimFinder, Rims, Sensitivity, joined_rims, sample
 
+ROUNDER = 0.05  # of a rim, which lies on a circle only once its shadow is left out
 SAMPLES = 14  # frames spread over the clip, besides the last
 SURVEY_WIDTH = 400  # pixels; the background is surveyed at about this size
 MOST_TOLERANCE = 40  # levels; nothing but noise raises the tolerance past this
@@ -70,15 +71,24 @@ def sensitivity(seen: Survey) -> Sensitivity:
     contrast = min(faintest, float(np.sort(rims.contrasts)[len(rims.depths) // 20]))
     reach = float(np.median(np.nan_to_num(rims.lengths).max(axis=1)))
     tolerance = max(seen.noise, min(FAINT * contrast, MOST_TOLERANCE))
+    found = Sensitivity(tolerance, max(keen.smallest, SPECK * radius), CRACK * reach, radius)
+    return found._replace(shadowless=_shadows_mislead(seen, found, rims))
+
+
+def _shadows_mislead(seen: Survey, keenness: Sensitivity, rims: Rims) -> bool:
+    """Whether the objects are coloured, and far rounder without what looks like a shadow. Leaving
+    that out would lose a grey object, so it is done only where it is needed."""
     under = sample(seen.background, rims.seeds[None])[0]
     _, tint = shade_and_tint(rims.colours, under)
+    roundness = fit_circles(rims.points).support
     # A shadow is joined to its object, so one that is plainly round is a grey object.
-    shadowless = bool(
-        (tint > 3 * LEAST_TOLERANCE).mean() > 0.6
-        and not (is_shadow(rims.colours, under) & plainly_round[strong | plainly_round]).any()
-    )
-    return Sensitivity(
-        tolerance, max(keen.smallest, SPECK * radius), CRACK * reach, radius, shadowless=shadowless
+    grey = is_shadow(rims.colours, under) & (roundness > 0.9)
+    if grey.any() or (tint > 3 * LEAST_TOLERANCE).mean() < 0.6 or roundness.mean() > 1 - ROUNDER:
+        return False
+    finder = RimFinder(seen.background, keenness._replace(shadowless=True), seen.stride)
+    bare = joined_rims([finder.rims(frame, finder.change(frame)) for frame in seen.frames[::2]])
+    return (
+        len(bare.seeds) > 0 and fit_circles(bare.points).support.mean() > roundness.mean() + ROUNDER
     )
 
 

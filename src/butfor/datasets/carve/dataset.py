@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterable, Iterator
+from numbers import Integral
 from pathlib import Path
 
 import pyarrow as pa
@@ -66,6 +67,8 @@ class Carve(Dataset):
 
     def scene(self, video_id: int) -> Scene:
         """A video's scene, which ``butfor.why`` and the others take as their input."""
+        if not isinstance(video_id, Integral):
+            raise InputError(f"a video's id is a whole number, not {video_id!r}")
         rows = self._files("scenes").to_table(["scene"], pc.field("video_id") == video_id)
         if not len(rows):
             raise InputError(

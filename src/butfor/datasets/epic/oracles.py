@@ -19,7 +19,7 @@ from butfor.files.paths import digest_of
 from butfor.files.schemas import Entry, validated
 from butfor.files.text import read_json
 from butfor.learning.checkpoints import WEIGHTS, Checkpoint
-from butfor.rankers.choice import own_function
+from butfor.rankers.choice import own_function, source_digest
 
 KIND = "oracle"  # of its checkpoints
 KNOWN = "known.json"
@@ -56,8 +56,7 @@ def seer_of(named: Named, sequences: Sequences, device: str | None) -> Seer:
                 f"{name} must list the videos that it learned from as its attribute trained_on, "
                 "so that it labels none of them"
             )
-        source = Path(getattr(getattr(function, "__code__", None), "co_filename", ""))
-        identity = f"{name} {digest_of(source)}" if source.is_file() else name
+        identity = " ".join(filter(None, [name, source_digest(function)]))
         return Seer(identity, partial(_checked, name, function), frozenset(videos))
     checkpoint = Checkpoint.read(folder := Path(str(os.fspath(named))), KIND)  # type: ignore[arg-type]
     known = validated(Known, read_json(folder / KNOWN), str(folder / KNOWN))

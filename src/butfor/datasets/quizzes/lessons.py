@@ -58,7 +58,10 @@ def divided(quizzes: Sequence[Quiz], fraction: float, seed: int) -> tuple[list[Q
     chosen = random.Random(seed).sample(quizzes, round(fraction * len(quizzes)))
     videos = sorted({quiz.video for quiz in chosen})
     if len(videos) < 2:
-        raise InputError("training needs questions with known answers about 2 videos or more")
+        raise InputError(
+            "training needs questions with known answers about 2 videos or more; a plain "
+            "text file of captions is one video"
+        )
     held = {video for video in videos if split_of(video) == "validation"}
     if not 0 < len(held) < len(videos) / 2:  # a few videos may all fall on one side
         held = set(videos[::10])
