@@ -21,7 +21,7 @@ from filelock import FileLock
 from long_jobs import job_of, visible
 from stand_ins import teacher
 
-from butfor import InputError
+from butfor import InputError, build_carve
 from butfor.cake.settings import ENCODER
 from butfor.jobs.executors import Executor
 from butfor.jobs.shards import Counts, Job, run_job
@@ -63,8 +63,8 @@ class Squares(Job):
 def head(tmp_path_factory):
     if sys.platform != "linux":
         pytest.skip("only Linux has a loopback address for each node")
-    cache, tests = tmp_path_factory.mktemp("cache"), Path(__file__).parent
-    with head_node(PYTHONPATH=str(tests), BUTFOR_CACHE=str(cache)) as started:
+    cache, root = tmp_path_factory.mktemp("cache"), Path(__file__).parents[1]
+    with head_node(PYTHONPATH=f"{root}/tests:{root}/benchmarks", BUTFOR_CACHE=str(cache)) as started:
         yield started
 
 
@@ -99,6 +99,14 @@ def test_a_dead_worker_s_shard_goes_to_another(tmp_path, executor):
 def test_a_node_must_see_the_folders(tmp_path, head):
     with pytest.raises(InputError, match=r"does not see .*elsewhere; all must share"):
         run_job(Squares(), tmp_path, Executor(ray=head[0]), inputs=[tmp_path / "elsewhere"])
+
+
+def test_one_program_uses_clusters_with_different_tokens(tmp_path, head, monkeypatch):
+    assert run_job(Squares(), tmp_path / "before", Executor(ray=head[0]))["total"] == 55
+    with monkeypatch.context() as patch:
+        patch.delenv("RAY_AUTH_TOKEN")
+        build_carve(tmp_path / "local", videos=2, video=False, labels="paper", ray="local")
+    assert run_job(Squares(), tmp_path / "after", Executor(ray=head[0]))["total"] == 55
 
 
 def test_a_cluster_that_is_not_there(tmp_path):

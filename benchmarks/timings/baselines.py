@@ -42,7 +42,7 @@ def reading_arrow(*paths):
 
     def read(path):
         if path.is_dir():
-            return [parquet.ParquetFile(part).read() for part in path.glob("*.parquet")]
+            return [parquet.ParquetFile(part).read() for part in path.rglob("*.parquet")]
         return csv.read_csv(path)
 
     return lambda: [read(Path(path)) for path in paths]

@@ -60,6 +60,7 @@ def build_carve(
         raise InputError("a full rerun applies only to the paper labels")
     chosen = choose_layouts([layouts] if isinstance(layouts, str | Path) else layouts)
     job = CarveBuild(videos, seed, chosen, LABEL_SETS[labels], video, full_rerun)
+    job = job.sharded_for(Path(out))
     for id in range(min(videos, len(chosen))):
         job.scene_row(id)  # a layout with no room fails before the folder is tied to it
     run_job(job, Path(out), Executor(workers, ray), "videos" if progress else None)
@@ -88,7 +89,7 @@ def build_features(
     names = lasting(appearance), lasting(motion or appearance)
     job = features.FeaturesBuild(files, *names, pixels, device)
     gpu = device != "cpu" if ray else job.extractor.device.type == "cuda"
-    executor = Executor(workers, ray, gpu=gpu)
+    executor = Executor(workers, ray, gpu=gpu, worth=features.WORTH)
     run_job(job, Path(out), executor, "videos" if progress else None, [Path(videos)])
     return Features(Path(out))
 

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 BACKBONE = "microsoft/resnet-50"
 SHARD = 16  # videos
+WORTH = 4  # shards, which take about as long as a worker's loading of the backbones
 STREAMS = ("appearance", "motion")
 SCHEMA = pa.schema(
     {"video": pa.string(), "problem": pa.string()}

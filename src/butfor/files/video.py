@@ -283,12 +283,17 @@ def _gif_is_closed(path: Path) -> bool:
         return b"\0;" in file.read()
 
 
-def write_video(path: Path, frames: Iterable[Image], rate: float, quality: int = 18) -> None:
-    """Write RGB frames of even size as H.264 or GIF. ``quality`` is x264's CRF: lower is better."""
+def write_video(
+    path: Path, frames: Iterable[Image], rate: float, quality: int = 18, quick: bool = False
+) -> None:
+    """Write RGB frames of even size as H.264 or GIF. ``quality`` is x264's CRF: lower is better.
+    A ``quick`` one uses every core, so its bytes depend on the machine."""
     check_new(path, WRITTEN)
     kind = {".mkv": "matroska"}.get(path.suffix.lower(), path.suffix.lower()[1:])
     with new_file(path) as scratch:
-        encode_video(str(scratch), kind, frames, rate, {"crf": quality, "preset": "veryfast"})
+        encode_video(
+            str(scratch), kind, frames, rate, {"crf": quality, "preset": "veryfast"}, quick
+        )
 
 
 def encode_video(
@@ -297,10 +302,11 @@ def encode_video(
     frames: Iterable[Image],
     rate: float,
     x264: Mapping[str, object],
+    quick: bool = False,
 ) -> None:
     frames = iter(frames)
     first, fraction = next(frames), Fraction(rate).limit_denominator(1001)
-    pictures = (av.VideoFrame.from_ndarray(pixels, "rgb24") for pixels in chain([first], frames))
+    pictures = map(_as_yuv if quick and kind != "gif" else _as_rgb, chain([first], frames))
     with av.open(file, "w", kind) as container:
         if kind == "gif":
             stream: Any = container.add_stream("gif", fraction)
@@ -309,10 +315,21 @@ def encode_video(
             stream = container.add_stream("libx264", fraction, {k: str(v) for k, v in x264.items()})
         codec = stream.codec_context
         codec.height, codec.width = first.shape[:2]
-        codec.thread_count = 1  # x264's output depends on its number of threads
+        codec.thread_count, codec.thread_type = (0, "FRAME") if quick else (1, "SLICE")
         for picture in _in_one_palette(pictures, first, fraction) if kind == "gif" else pictures:
             container.mux(stream.encode(picture))
         container.mux(stream.encode())
+
+
+def _as_rgb(pixels: Image) -> av.VideoFrame:
+    return av.VideoFrame.from_ndarray(pixels, "rgb24")
+
+
+def _as_yuv(pixels: Image) -> av.VideoFrame:
+    import cv2  # several times as fast at this as FFmpeg, but slow to load
+
+    planes = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2YUV_I420), np.uint8)
+    return av.VideoFrame.from_ndarray(planes, "yuv420p")
 
 
 def _in_one_palette(

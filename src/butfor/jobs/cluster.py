@@ -51,9 +51,8 @@ def cluster(address: str, workers: int | None, large_model: bool, gpu: bool) -> 
 class _Actor:
     def __init__(self, environment: Environment, folder: Path) -> None:
         _set(environment)
-        with suppress(
-            OSError
-        ):  # where it is shared, a model's or a function's path may be relative
+        # Where it is shared, a model's or a function's path may be relative.
+        with suppress(OSError):
             os.chdir(folder)
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -101,14 +100,11 @@ def _confined(port: int) -> Environment:
     return {
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN") or _TOKEN,
+        "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN") or secrets.token_hex(),
         "http_proxy": proxy,
         "https_proxy": proxy,
         "no_proxy": "127.0.0.1,localhost",
     }
-
-
-_TOKEN = secrets.token_hex()  # Ray reads it once a process
 
 
 def _start(ray: Any, address: str) -> None:
@@ -116,6 +112,8 @@ def _start(ray: Any, address: str) -> None:
     host, _, port = address.rpartition(":")
     if address not in ("local", "auto") and not (host and port.isdecimal() and "/" not in host):
         raise InputError(f"ray must be local, auto, or a head's HOST:PORT, not {address!r}")
+    # Ray keeps the first token that it reads, and the last cluster's may be another.
+    ray._raylet.AuthenticationTokenLoader.instance().reset_cache()
     try:
         if host:  # Ray itself would try for minutes
             socket.create_connection((host.strip("[]"), int(port)), PATIENCE).close()

@@ -31,6 +31,9 @@ class Executor:
     """Whether a worker uses several cores by itself, and much memory."""
     gpu: bool = False
     """Whether a worker would use a GPU."""
+    worth: int = 1
+    """The fewest shards that repay starting a worker on this machine, unless workers are asked
+    for."""
     crashes: int = 0
     """How often a shard's work may itself end its process, and get further the next time."""
 
@@ -41,11 +44,11 @@ class Executor:
 
     def runs_here(self, tasks: int) -> bool:
         """Whether the work stays in this process."""
-        return not (self.ray or self.crashes) and min(self._local_workers, tasks) <= 1
+        return not (self.ray or self.crashes) and self._local_workers(tasks) == 1
 
-    @property
-    def _local_workers(self) -> int:
-        return self.workers or (1 if self.large_model or self.gpu else cores_here())
+    def _local_workers(self, tasks: int) -> int:
+        usual = 1 if self.large_model or self.gpu else min(cores_here(), tasks // self.worth)
+        return max(1, min(self.workers or usual, tasks))
 
     @contextmanager
     def running(
@@ -64,8 +67,10 @@ class Executor:
 
     def _crew(self, tasks: int) -> AbstractContextManager[Crew]:
         if not self.ray:
-            size = min(self._local_workers, tasks)
-            return nullcontext(LocalCrew(size, cores_here() // size if self.large_model else 1))
+            size = self._local_workers(tasks)
+            return nullcontext(
+                LocalCrew(size, cores_here() // size if self.large_model or self.worth > 1 else 1)
+            )
         return cluster(self.ray, self.workers, self.large_model, self.gpu)
 
 

@@ -61,7 +61,7 @@ def check_same(out: Path, theirs: Mapping[str, Any], ours: Mapping[str, Any]) ->
     found, wanted = dict(_flat(theirs)), dict(_flat(json.loads(json.dumps(ours))))
     if next(iter(wanted), None) not in found:
         raise InputError(f"{out}: holds another kind of work; name a new folder")
-    if differing := sorted(key for key in wanted | found if wanted.get(key) != found.get(key)):
+    if differing := [key for key in wanted | found if wanted.get(key) != found.get(key)]:
         key = differing[0]
         if key.endswith("_sha256"):
             raise InputError(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
-from itertools import chain, repeat
+from itertools import repeat
 from pathlib import Path
 
 import cv2
@@ -29,7 +29,7 @@ def write_film(path: Path, setting: Setting, branch: Branch) -> None:
     stage = Stage(setting, *((GIF_WIDEST, GIF_RATE) if is_gif else (WIDEST, RATE)))
     times = stage.until((branch.outcome or 0) + LINGER)
     rate = (len(times) - 1) / (times[-1] - times[0]) if len(times) > 1 else 1
-    write_video(path, _frames(stage, branch, times), float(rate))
+    write_video(path, _frames(stage, branch, times), float(rate), quick=True)
 
 
 def _frames(stage: Stage, branch: Branch, times: Floats) -> Iterator[Image]:
@@ -37,24 +37,32 @@ def _frames(stage: Stage, branch: Branch, times: Floats) -> Iterator[Image]:
     seen, other = (stage.poses(r, times) for r in (stage.episode.record, branch.typical.record))
     filmed: Iterator[Image] = (_placed(stage, stage.background, poses) for poses in seen)
     if stage.video:
-        (last,) = deque(stage.frames(), 1)  # a first pass, for the objects' pixels
-        filmed = chain(stage.frames(), repeat(last))
+        deque(stage.frames(only_sprites=True), 0)
+        filmed = _held(stage.frames())
     ground: Image = stage.background.copy()
     for path in map(as_points, stage.spread(branch, times)):
         _trace(ground, path[np.abs(path) < 2**20], False)
     ground = cv2.addWeighted(ground, 0.35, stage.background, 0.65, 0)
     gone = " and ".join(stage.things[body].name for body in sorted(branch.without))
+    width, height = stage.size
+    paper = np.full((height + max(BAR, width // 36 * 2), 2 * width + GAP, 3), PAPER, np.uint8)
     for time, left, before, after in zip(times, filmed, seen, other, strict=False):
         right = _placed(stage, ground, after)
         for x, y, angle, outline in ((*before[b], stage.outlines[b]) for b in branch.without):
             if np.isfinite(x):
                 _trace(right, complex(x, y) + outline * np.exp(1j * angle), True)
         ended = "(the clip has ended)" if time > stage.times[-1] else f"{time:.1f} s"
-        panels = (
-            _titled(stage, left, f"What happened  {ended}"),
-            _titled(stage, right, f"Without {gone}"),
-        )
-        yield np.hstack([panels[0], np.full((len(panels[0]), GAP, 3), PAPER, np.uint8), panels[1]])
+        both = paper.copy()
+        _show(stage, both[:, :width], left, f"What happened  {ended}")
+        _show(stage, both[:, -width:], right, f"Without {gone}")
+        yield both
+
+
+def _held(frames: Iterator[Image]) -> Iterator[Image]:
+    """With the last one again and again."""
+    for frame in frames:
+        yield frame
+    yield from repeat(frame)
 
 
 def _trace(picture: Image, points: Points, closed: bool) -> None:
@@ -81,9 +89,9 @@ def _placed(stage: Stage, ground: Image, poses: Floats) -> Image:
     return picture
 
 
-def _titled(stage: Stage, picture: Image, title: str) -> Image:
-    bar = max(BAR, picture.shape[1] // 36 * 2)
-    whole = np.vstack([np.full((bar, picture.shape[1], 3), PAPER, np.uint8), picture])
+def _show(stage: Stage, whole: Image, picture: Image, title: str) -> None:
+    bar = len(whole) - len(picture)
+    whole[bar:] = picture
     for zone in stage.zones:
         left, top, right, bottom = map(round, stage.box(zone))
         (across, _), _ = cv2.getTextSize(zone.name, FONT, bar / 60, 1)
@@ -94,4 +102,3 @@ def _titled(stage: Stage, picture: Image, title: str) -> Image:
         cv2.putText(whole, zone.name, place, FONT, bar / 60, MARK, 1, cv2.LINE_AA)
         cv2.rectangle(whole, (left, top + bar), (right - 1, bottom - 1 + bar), MARK, 1)
     cv2.putText(whole, title, (8, bar * 2 // 3), FONT, bar / 52, INK, 1, cv2.LINE_AA)
-    return whole

@@ -206,7 +206,7 @@ def _video(stage: Stage) -> str:
         "maxrate": most,
         "bufsize": most,
     }
-    encode_video(held := io.BytesIO(), "mp4", stage.frames(), NOMINAL_RATE, options)
+    encode_video(held := io.BytesIO(), "mp4", stage.frames(), NOMINAL_RATE, options, quick=True)
     return _base64(held.getvalue())
 
 

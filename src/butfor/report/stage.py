@@ -137,7 +137,7 @@ class Stage:
         corners = np.array([complex(zone.left, zone.top), complex(zone.right, zone.bottom)])
         return list(as_xy((corners - self.origin) * self.scale).ravel().round(1).tolist())
 
-    def frames(self) -> Iterator[Image]:
+    def frames(self, only_sprites: bool = False) -> Iterator[Image]:
         """The video at ``times``. On the way, each object is cut out where it stands most alone."""
         assert self.video
         poses: Floats = np.zeros((len(self.times), 0, 3))
@@ -147,7 +147,11 @@ class Stage:
             best = [
                 self._clearest(as_points(poses[..., :2]), body) for body in range(len(self.things))
             ]
-        for at, frame in enumerate(map(self._fitted, self.video.sampled(self.times))):
+        moments = sorted(
+            {at for at in best if at is not None} if only_sprites else range(len(self.times))
+        )
+        frames = map(self._fitted, self.video.sampled(self.times[moments]))
+        for at, frame in zip(moments, frames, strict=False):
             if self.episode and self.episode.camera:
                 shake = (
                     self.episode.camera(float(self.times[at])).scaled(self.scale, self.scale).matrix

@@ -106,7 +106,7 @@ def _find_corners(image: Image) -> Points | None:
     alike, shade = like_cloth(soft, colour), shade_and_tint(soft, colour)[0]
     # A sleeve or a rail may have the cloth's colour. Then a side hangs in the air, and a stricter
     # reading is tried.
-    for darkest, thread in STRICTER:
+    for darkest, thread in STRICTER[: 1 if framed[worth.argmax()] else None]:
         tries.append(_outline_of(alike & (shade > darkest), seed, thread))
         if tries[-1][0] > BORDERED:
             return tries[-1][1]

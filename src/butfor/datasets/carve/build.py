@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -19,13 +19,15 @@ from butfor.datasets.carve.card import write_card
 from butfor.datasets.carve.layouts import Layout
 from butfor.datasets.carve.scenes import random_scene
 from butfor.datasets.carve.tables import FORMAT, SPLITS, Row, write_rows, write_states
+from butfor.jobs.folders import started_with
 from butfor.jobs.shards import Counts, Job, sizes_of
 from butfor.physics.engine import simulate
 from butfor.physics.record import Record
 from butfor.physics.scene import Scene
 from butfor.physics.scene_file import parse_scene
 
-SHARD = 50  # videos
+SHARD, LEAST_SHARD = 50, 4  # videos
+FEWEST_SHARDS = 16  # where they are slow, so that a small build too has work for every core
 PIXELS = 256
 FRAME_RATE = 30
 QUALITY = 20  # x264's CRF
@@ -42,6 +44,15 @@ class CarveBuild(Job):
     label_sets: tuple[str, ...]
     video: bool
     full_rerun: bool
+    shard: int = SHARD
+
+    def sharded_for(self, out: Path) -> CarveBuild:
+        """A folder keeps the size of shard that it was started with."""
+        slow = self.video or "robust" in self.label_sets
+        size = min(max(self.videos // FEWEST_SHARDS, LEAST_SHARD), SHARD) if slow else SHARD
+        started = started_with(out)
+        resumed = started.get("videos") == self.videos
+        return replace(self, shard=started.get("shard", SHARD) if resumed else size)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -60,11 +71,11 @@ class CarveBuild(Job):
             "full_rerun": self.full_rerun,
             "layouts": list(self.layouts),
             "layouts_sha256": hashlib.sha256(described.encode()).hexdigest(),
-        }
+        } | ({} if self.shard == SHARD else {"shard": self.shard})
 
     @property
     def sizes(self) -> list[int]:
-        return sizes_of(self.videos, SHARD)
+        return sizes_of(self.videos, self.shard)
 
     def scene_row(self, id: int) -> Row:
         place = place_of(id, list(self.layouts))
@@ -87,7 +98,7 @@ class CarveBuild(Job):
         counts = Counts()
         rows: dict[tuple[str, str], list[Row]] = defaultdict(list)
         states: dict[str, dict[int, Floats]] = {split: {} for split in SPLITS}
-        for id in range(shard * SHARD, min((shard + 1) * SHARD, self.videos)):
+        for id in range(shard * self.shard, min((shard + 1) * self.shard, self.videos)):
             row = self.scene_row(id)
             scene = parse_scene(row["scene"])
             episode = episode_of(scene)
