@@ -18,6 +18,8 @@ from butfor.physics.drawing import draw
 from butfor.physics.engine import simulate
 from butfor.physics.record import Push
 from butfor.physics.replay import replay
+from butfor.vision.linking import rejoin
+from butfor.vision.outlines import Circles
 
 TARGET = "red enters goal"
 CORNERS = np.float32([[190, 70], [560, 90], [690, 400], [40, 370]])
@@ -315,3 +317,14 @@ def test_a_stretch_and_a_backward_zone_are_remarked_on(two_shots):
     notes = butfor.events(two_shots[0], end=1, zones="goal=560,130,60,100").notes
     assert any(note.startswith("only 0.00 to 1.00 s") for note in notes)
     assert any("not a corner and a size" in note for note in notes)
+
+
+def test_a_lost_ball_is_not_taken_for_a_lookalike_that_lies_far_away():
+    def trails(pace):
+        frames = np.r_[0:10, 18:30]
+        centres = np.r_[pace * np.arange(-9, 1), np.full(12, 35)].astype(complex)
+        circles = Circles(centres, np.ones(22), np.ones(22))
+        return rejoin([np.arange(10), np.arange(10, 22)], frames, circles, np.zeros((22, 3)), 24)
+
+    assert len(trails(0.3)) == 2
+    assert len(trails(4)) == 1

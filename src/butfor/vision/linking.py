@@ -146,15 +146,24 @@ def rejoin(
     rolling has changed the object's looks."""
     looks = [np.median(colours[rows], axis=0) for rows in trails]
     radii = [float(np.median(circles.radii[rows])) for rows in trails]
+
+    def pace(rows: Ints) -> float:
+        """Per frame."""
+        steps = np.abs(np.diff(circles.centres[rows])) / np.diff(frames[rows])
+        return float(steps.max(initial=0))
+
+    first, last = ([pace(rows[end]) for rows in trails] for end in (np.s_[:3], np.s_[-3:]))
     offers = []
     for (early, ended), (late, begun) in permutations(enumerate(trails), 2):
         if (gap := int(frames[begun[0]] - frames[ended[-1]])) > 0:
             away = abs(circles.centres[begun[0]] - circles.centres[ended[-1]]) / radii[early]
             unlike = math.dist(looks[early], looks[late]) / SAME_COLOUR
             unlike += abs(math.log(radii[late] / radii[early])) * 2
-            if (away < 1 and unlike < 2.5) or (
-                unlike < 1.5 and gap < patience and away < FIRST_LEAP * (1 + gap / 2)
-            ):
+            reach = FIRST_LEAP * (1 + gap / 2)
+            if gap > PATIENCE:  # too long for a blur: one that is slow at both ends is another
+                swift = 2.5 * gap * max(last[early], first[late]) / radii[early]
+                reach = min(reach, 2 * FIRST_LEAP + swift)
+            if (away < 1 and unlike < 2.5) or (unlike < 1.5 and gap < patience and away < reach):
                 offers.append(
                     (unlike + min(away, 3 + away / 10) / 3 + math.log(gap) / 3, early, late)
                 )
