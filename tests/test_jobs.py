@@ -64,7 +64,9 @@ def head(tmp_path_factory):
     if sys.platform != "linux":
         pytest.skip("only Linux has a loopback address for each node")
     cache, root = tmp_path_factory.mktemp("cache"), Path(__file__).parents[1]
-    with head_node(PYTHONPATH=f"{root}/tests:{root}/benchmarks", BUTFOR_CACHE=str(cache)) as started:
+    with head_node(
+        PYTHONPATH=f"{root}/tests:{root}/benchmarks", BUTFOR_CACHE=str(cache)
+    ) as started:
         yield started
 
 

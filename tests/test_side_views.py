@@ -176,3 +176,14 @@ def test_a_fall_that_blurs_near_the_edge_is_one_shot():
     thing = Thing("red ball", Shape.disc(16), PALETTE["red"])
     tracks = Tracks((thing,), times, fall[:, None], *np.ones((2, 20, 1)), (640, 480))
     assert len(takes_of(tracks)) == 1
+
+
+def test_a_neighbour_that_is_pushed_along_is_an_object_of_its_own(tmp_path):
+    row = [
+        body("blue", Shape.box(36, 36), 60 + 272j, 220),
+        body("red", Shape.box(36, 36), 150 + 272j),
+        body("green", Shape.box(20, 20), 178.5 + 280j),
+    ]
+    scene = room(*(replace(each, bounce=0, friction=0.3) for each in row))
+    names = [seen.name for seen in butfor.events(as_video(scene, tmp_path)).objects]
+    assert sorted(names) == ["blue cube", "green cube", "red cube"]

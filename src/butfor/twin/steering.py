@@ -26,8 +26,7 @@ DRIFT = 0.0006  # radii a frame by which a velocity may be off after any frame,
 JOLT = 0.06  # and this share of what a contact changed
 BIAS, MEMORY = 2.5, 60  # a sighting also has an error of this many standard ones that lasts frames
 SURPRISE = 40.0  # squared standard errors, past which the copies are scattered to catch up
-APART = 2.0  # standard errors of a sighting
-PRESSED = 0.45  # and this share of that from a fixed part, whose own place is surer
+APART = 1.0  # standard errors of a sighting, by which a gap must open
 TOUCHES, FIRM, PARTS = 0.4, 0.6, 0.5  # shares of the copies at which a contact begins, and ends
 POSE = slice(0, 3)
 
@@ -204,9 +203,7 @@ def _contacts(
                 (start + np.flatnonzero(share >= min(FIRM, share.max()))[[0, -1]]).clip(1).tolist()
             )
             between = slice(found[-1].last, hit + 1) if len(found) > earlier else None
-            if between and gap(
-                *placed(body, between), *placed(other, between)
-            ).max() < least_gap * (1 if other >= 0 else PRESSED):
+            if between and gap(*placed(body, between), *placed(other, between)).max() < least_gap:
                 found[-1] = found[-1]._replace(last=last)
             else:
                 found.append(Contact(hit, last, body, other, max(1, start - 1)))
@@ -224,7 +221,7 @@ def _contacts(
             and np.nanmin(
                 gap(*placed(knock.body, near), *placed(knock.other, near)), initial=np.inf
             )
-            < 2 * least_gap
+            < 4 * least_gap
         ):
             found.append(knock._replace(last=knock.hit))
     return tuple(sorted(found))

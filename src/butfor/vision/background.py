@@ -29,6 +29,7 @@ SURE = 0.8  # the share of a rim that must agree on whether it is in the frame o
 COMPACT = 0.3  # the least ratio of a whole object's nearest and farthest rim; a crescent has less
 PLAIN = 0.15  # of its contrast: an object that is less mottled has one colour
 HOLLOW = 0.5  # the share of a disc that may look like floor
+GONE = 0.95  # the share of an object's middle that is floor once it has left
 LAID_BARE = 0.1  # the share of a small patch that, if ever seen as floor, makes it an object
 
 
@@ -214,5 +215,8 @@ def _erase(seen: Survey, rim: Points, tolerance: float) -> None:
     order = np.argsort(-(floor & (body > 0)).sum(axis=(1, 2)), kind="stable")
     best = order[floor[order].argmax(axis=0)]
     shown = np.take_along_axis(views, best[None, :, :, None], axis=0)[0]
-    shown[~floor.any(axis=0)] = usual
+    depths = cv2.distanceTransform(np.pad(body, 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    # Once it has left, what is never floor is a wall that it lay against.
+    if floor[order[0], depths > 0.4 * depths.max()].mean() < GONE:
+        shown[~floor.any(axis=0)] = usual
     crop[place > 0] = shown[place > 0]

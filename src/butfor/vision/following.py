@@ -77,10 +77,8 @@ def follow(
                 frame, body, latest, rims.seeds[near], miss[body]
             )
         cast.centres[miss > LOST] = np.nan
-        for body, candidate in enumerate(candidates):
-            at = candidate.places.get(now)
-            if at is not None and not born[body] and not cast.covers(at):
-                born[body] = cast.admit(frame, body, at)
+        waiting = {b: c.places[now] for b, c in enumerate(candidates) if now in c.places}
+        born[cast.admit_all(frame, {b: at for b, at in waiting.items() if not born[b]})] = True
         centres[now], angles[now] = cast.centres, cast.angles
     return [
         (
@@ -167,7 +165,17 @@ class _Cast:
         self._grow(np.arange(len(miss)), larger * weights / self._evidence)
         return miss, doubt
 
-    def admit(self, frame: Image, body: int, at: complex) -> bool:
+    def admit_all(self, frame: Image, places: dict[int, complex]) -> list[int]:
+        """Those of some candidates that are objects. Two that lie side by side spoil each other's
+        fit, so each is tried again with the other in its place."""
+        fit = [b for b, at in places.items() if not self.covers(at) and self._admit(frame, b, at)]
+        left = {b: at for b, at in places.items() if b not in fit and not self.covers(at)}
+        if len(left) > 1:
+            self.centres[list(left)] = list(left.values())
+            fit += [body for body, at in left.items() if self._admit(frame, body, at)]
+        return fit
+
+    def _admit(self, frame: Image, body: int, at: complex) -> bool:
         """Put a candidate in the frame, as its rough shape or as a plain one that fits better."""
         rough, fits, angle = self._shapes[body], [], 0.0
         if box := box_at(frame, at, self.rgb[body]):  # rays give a long block's ends poorly
@@ -190,9 +198,11 @@ class _Cast:
                 (cost, fit.miss[best], self.shape(body), fit.centres[best], fit.angles[best])
             )
         _, miss, shape, centre, angle = min(fits, key=lambda fit: fit[0])
-        self._reshape(body, shape if miss < FITS else rough)
-        self.centres[body], self.angles[body] = centre if miss < FITS else np.nan, angle
-        return bool(miss < FITS)
+        self.centres[body] = np.nan
+        is_new = bool(miss < FITS) and not self.covers(centre)  # a fit may slip onto a known object
+        self._reshape(body, shape if is_new else rough)
+        self.centres[body], self.angles[body] = centre if is_new else np.nan, angle
+        return is_new
 
     def _unlike(self, frame: Image, body: int, at: complex, reach: float) -> float:
         """How far the pixels around a place are from showing the body, corners and all. What is

@@ -26,7 +26,7 @@ from butfor.vision.outlines import (
     shape_of,
 )
 from butfor.vision.plain import BOLD
-from butfor.vision.rims import DIRECTIONS, Rims
+from butfor.vision.rims import DIRECTIONS, Rims, sample
 from butfor.vision.sightings import Sightings
 from butfor.vision.survey import SMALLEST
 
@@ -82,7 +82,9 @@ def plain_objects(sightings: Sightings, frames: Iterable[Image], backdrop: Image
         few = rows[moved][:40]
         shape, _ = shape_of(rims.take(few).points, Circles._make(part[few] for part in circles))
         colour = np.median(rims.colours[few], axis=0)
-        if shape.reach >= SMALLEST and np.abs(colour - floor).max() > BOLD * 0.75:
+        under = np.median(sample(backdrop, circles.centres[None, few])[0], axis=0)
+        contrast = np.abs(colour - [floor, under]).max(axis=1).min()
+        if shape.reach >= SMALLEST and contrast > BOLD * 0.75:
             places = dict(zip(numbers[few].tolist(), circles.centres[few].tolist(), strict=True))
             sighted += rows.tolist()
             candidates.append(Candidate(shape, colour, places))
@@ -106,7 +108,8 @@ def plain_objects(sightings: Sightings, frames: Iterable[Image], backdrop: Image
 
 
 def _is_part(one: Sighted, whole: Sighted) -> bool:
-    """Whether it goes everywhere with something larger, as a cart's wheel does."""
+    """Whether it overlaps something larger and goes everywhere with it, as a cart's wheel does. One
+    that only touches may be pushed along."""
     both = usable(one.poses) & usable(whole.poses)
     if one.shape.area >= whole.shape.area or both.sum() < FEWEST_SIGHTINGS:
         return False
@@ -117,7 +120,7 @@ def _is_part(one: Sighted, whole: Sighted) -> bool:
         np.abs(path - path[0]).max() > whole.shape.girth
         and np.quantile(np.abs(offsets - offset), 0.95) < 0.3 * one.shape.girth
         and whole.shape.nearer_than(
-            Shape.disc(one.shape.girth).moved(offset), 0.2 * one.shape.girth
+            Shape.disc(one.shape.girth / 2).moved(offset), 0.2 * one.shape.girth
         )
     )
 
