@@ -93,14 +93,14 @@ def show(cases, runs=None):
 
 
 def gaps(rows, way):
-    """Each feature's worst row, worst first."""
+    """Each feature's worst row, by seconds: a ratio to a bare read says little of the wait."""
     found = []
     for row in rows:
         ours, theirs, aim = getattr(row.ours, way), getattr(row.baseline, way), row.case.aim
         if ours and (over := ours - aim * theirs) > SLIGHT:
             words = f"{short(ours / theirs)} times its baseline, where the aim is {aim:g}"
             text = f"{row.case.name}, {row.input}: {words}; {short(over)} s over"
-            found.append((ours / theirs / aim, row.case.name, text))
+            found.append((over, row.case.name, text))
     worst = {}
     for _, name, text in sorted(found, reverse=True):
         worst.setdefault(name, text)
