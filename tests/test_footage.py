@@ -7,7 +7,9 @@ import billiards
 import cv2
 import numpy as np
 import pytest
+import tables
 from scenes import GOAL, PLAIN, as_tracks, as_video, ball, block, table
+from scoring import is_right
 
 import butfor
 from butfor.causes import windows
@@ -328,3 +330,12 @@ def test_a_lost_ball_is_not_taken_for_a_lookalike_that_lies_far_away():
 
     assert len(trails(0.3)) == 2
     assert len(trails(4)) == 1
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [10_050, 10_079, 10_169],
+    ids=["large balls in a bare scene", "a grey ball among shadows", "a ball at the edge"],
+)
+def test_a_plain_table_is_not_taken_for_harder_footage(tmp_path, seed):
+    assert all(map(is_right, tables.score(tmp_path, seed)))

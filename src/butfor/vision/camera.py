@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 MOST_CHANGE = 0.3  # the share of a frame that objects can cover
 EDGES_CHANGED = 0.1  # the share of the background's edges that objects usually cover at most
+SWEPT = 0.3  # and the share that not even large objects in a bare scene do
 STILL = 0.6  # surveyed pixels by which a fixed camera's picture may seem to shift
 TWIST = 0.08  # a camera turns or zooms less between views; a fit to a few objects does more
 NOISIEST = 140  # levels
@@ -29,8 +30,8 @@ NOT_RIGID = (
 )
 
 
-def is_moving(seen: Survey) -> bool:
-    """Whether the camera moves."""
+def is_moving(seen: Survey, least: float = EDGES_CHANGED) -> bool:
+    """Whether the camera moves, and so changes at ``least`` this share of the edges."""
     thin, views = (
         thinned(seen.background, seen.stride),
         [thinned(f, seen.stride) for f in seen.frames],
@@ -38,7 +39,7 @@ def is_moving(seen: Survey) -> bool:
     edges = edge_strength(thin) > 2 * LEAST_TOLERANCE
     masks = [changed(view, thin, LEAST_TOLERANCE) > 0 for view in views]
     on_edges = sorted(np.count_nonzero(mask & edges) for mask in masks)[len(masks) * 3 // 4]
-    return bool((on_edges >= EDGES_CHANGED * edges.sum() or _is_restless(seen)) and _shifts(views))
+    return bool((on_edges >= least * edges.sum() or _is_restless(seen)) and _shifts(views))
 
 
 def check_calm(seen: Survey) -> None:

@@ -186,7 +186,7 @@ def rigid_objects(seen: Sightings) -> list[Sighted]:
         ):
             continue
         if np.count_nonzero(rims.attached[rows] == 0) < min(0.4 * len(rows), 0.2 * frames) and not (
-            crisp and shape.is_disc and good.sum() > STAYS * frames
+            crisp and shape.is_disc and (good.sum() > STAYS * frames or not len(hands))
         ):
             loose[0] += 1  # a knuckle
             continue

@@ -87,8 +87,14 @@ def _shadows_mislead(seen: Survey, keenness: Sensitivity, rims: Rims) -> bool:
         return False
     finder = RimFinder(seen.background, keenness._replace(shadowless=True), seen.stride)
     bare = joined_rims([finder.rims(frame, finder.change(frame)) for frame in seen.frames[::2]])
-    return (
-        len(bare.seeds) > 0 and fit_circles(bare.points).support.mean() > roundness.mean() + ROUNDER
+    kept = (np.abs(rims.seeds[:, None] - bare.seeds) < 2 * rims.depths[:, None]) & (
+        bare.depths > rims.depths[:, None] / 2
+    )
+    lost = np.count_nonzero(~kept.any(axis=1) & (roundness > 0.6))
+    return bool(
+        len(bare.seeds)
+        and lost < 2
+        and fit_circles(bare.points).support.mean() > roundness.mean() + ROUNDER
     )
 
 

@@ -18,7 +18,7 @@ from butfor.core.tracks import Tracks
 from butfor.core.views import View
 from butfor.files.video import Video
 from butfor.vision.background import Backdrop, clear_backdrop
-from butfor.vision.camera import check_calm, is_moving
+from butfor.vision.camera import SWEPT, check_calm, is_moving
 from butfor.vision.cloth import lying_on
 from butfor.vision.cuts import Cuts
 from butfor.vision.footage import Footage
@@ -105,16 +105,22 @@ def watch(video: Video, corners: Points | None = None) -> Iterator[Watched | Can
             )
 
 
+def _steadied(footage: Footage, seen: Survey) -> tuple[Footage, Survey]:
+    steadier = Steadier(seen.frames[0])
+    steadied = ((t, steadier.steadied(t, f)) for t, f in zip(seen.times, seen.frames, strict=True))
+    kept = [(time, frame) for time, frame in steadied if frame is not None]
+    if len(kept) < 0.7 * len(seen.frames) or is_moving(seen := surveyed(kept)):
+        raise NoObjectsError(CAMERA_MOVES)
+    steadier.behind = seen.background
+    return replace(footage, steadier=steadier), seen
+
+
 def _watch_shot(footage: Footage, seen: Survey, corners: Points | None) -> Watched:
-    if is_moving(seen):
-        steadier = Steadier(seen.frames[0])
-        steadied = (
-            (t, steadier.steadied(t, f)) for t, f in zip(seen.times, seen.frames, strict=True)
-        )
-        kept = [(time, frame) for time, frame in steadied if frame is not None]
-        if len(kept) < 0.7 * len(seen.frames) or is_moving(seen := surveyed(kept)):
-            raise NoObjectsError(CAMERA_MOVES)
-        footage, steadier.behind = replace(footage, steadier=steadier), seen.background
+    try:
+        footage, seen = _steadied(footage, seen) if is_moving(seen) else (footage, seen)
+    except NoObjectsError:
+        if is_moving(seen, SWEPT):
+            raise
     whole, motions = seen.background, footage.steadier.motions if footage.steadier else None
     scale = footage.video.size[0] / whole.shape[1]
     surface = find_surface(whole, None if corners is None else corners / scale)
