@@ -11,10 +11,13 @@ from butfor.core.colours import PALETTE
 from butfor.core.shapes import Shape
 from butfor.core.things import Fixed, Thing
 from butfor.core.tracks import Tracks
+from butfor.datasets.carve.build import CarveBuild, film
+from butfor.datasets.carve.layouts import choose_layouts
 from butfor.files.video import write_video
 from butfor.physics.drawing import draw
 from butfor.physics.engine import simulate
 from butfor.physics.scene import Body, Scene
+from butfor.physics.scene_file import parse_scene
 
 MATERIAL = {"bounce": 0.3, "friction": 0.12}
 
@@ -187,3 +190,17 @@ def test_a_neighbour_that_is_pushed_along_is_an_object_of_its_own(tmp_path):
     scene = room(*(replace(each, bounce=0, friction=0.3) for each in row))
     names = [seen.name for seen in butfor.events(as_video(scene, tmp_path)).objects]
     assert sorted(names) == ["blue cube", "green cube", "red cube"]
+
+
+@pytest.mark.parametrize(
+    "id",
+    [2163, 2118, 2438],
+    ids=["balls rest against a thin wall", "a fit slips onto a known cube", "a pale fringe"],
+)
+def test_a_heap_adds_no_object_and_takes_no_wall_away(tmp_path, id):
+    build = CarveBuild(id + 1, 0, choose_layouts(), (), False, False)
+    scene = parse_scene(build.scene_row(id)["scene"])
+    film(scene, simulate(scene), tmp_path / "a.mp4")
+    (shot,) = butfor.Clip(tmp_path / "a.mp4").shots
+    assert len(shot.tracks.things) == len(scene.things)
+    assert {part.name for part in shot.episode.cast.fixed} == {part.name for part in scene.fixed}
