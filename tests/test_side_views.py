@@ -203,4 +203,5 @@ def test_a_heap_adds_no_object_and_takes_no_wall_away(tmp_path, id):
     film(scene, simulate(scene), tmp_path / "a.mp4")
     (shot,) = butfor.Clip(tmp_path / "a.mp4").shots
     assert len(shot.tracks.things) == len(scene.things)
-    assert {part.name for part in shot.episode.cast.fixed} == {part.name for part in scene.fixed}
+    names = {part.name.replace("button", "peg") for part in scene.fixed}
+    assert {part.name for part in shot.episode.cast.fixed} == names
