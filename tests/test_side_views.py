@@ -194,7 +194,7 @@ def test_a_neighbour_that_is_pushed_along_is_an_object_of_its_own(tmp_path):
 
 @pytest.mark.parametrize(
     "id",
-    [2163, 2118, 2438],
+    [2163, 2268, 2438],
     ids=["balls rest against a thin wall", "a fit slips onto a known cube", "a pale fringe"],
 )
 def test_a_heap_adds_no_object_and_takes_no_wall_away(tmp_path, id):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
@@ -20,6 +21,7 @@ SMOOTH = 12  # levels across three pixels
 LIT = (0.45, 1.7)  # the range of brightness of one cloth
 TINT = 0.17  # of its brightness: how far a cloth's colour strays
 LEAST_SHARE = 0.08  # of the picture
+AREAS = 3  # plain ones that are tried
 FILLED = 0.7  # of its four sides
 BORDERED = 0.65  # of each side
 STRICTER = ((0, 3), (0, 7), (0.6, 3), (0.6, 7), (0.6, 13))  # the least shade, and width in pixels
@@ -78,38 +80,53 @@ def like_cloth(image: Image, cloth: Image) -> Flags:
 def find_surface(image: Image, given: Points | None = None) -> Surface | None:
     """The one plain, four-sided area that takes up much of the picture, unless its corners are
     ``given``."""
+    if given is not None:
+        return _surface(image, given)
     shrink = max(1, round(image.shape[1] / WIDTH))
     small = cv2.resize(image, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
-    if given is None:
-        found = _find_corners(small)
-        if found is None:
-            return None
-        given = _sharpened(image, found * shrink)
-    corners = _in_order(given)
+    soft, tries = cv2.blur(small, (3, 3)), []
+    for seed, framed in _plain_areas(soft):
+        found = _corners_around(soft, seed, framed)
+        surface = None if found is None else _surface(image, _sharpened(image, found * shrink))
+        if surface and len(surface.pockets):  # a table's side may be larger than its cloth
+            return surface
+        tries.append(surface)
+    return tries[0] if tries else None
+
+
+def _surface(image: Image, corners: Points) -> Surface:
+    corners = _in_order(corners)
     pockets = _pockets(image, corners)
     return Surface(corners, _aspect(corners, image.shape[1::-1], pockets), pockets)
 
 
-def _find_corners(image: Image) -> Points | None:
+def _plain_areas(image: Image) -> Iterator[tuple[Flags, bool]]:
+    """The largest few, and whether each reaches the picture's edge."""
     height, width = image.shape[:2]
-    soft = cv2.blur(image, (3, 3))
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(
-        (edge_strength(soft) < SMOOTH).view(np.uint8), connectivity=4
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(
+        (edge_strength(image) < SMOOTH).view(np.uint8), connectivity=4
     )
     x, y, across, down, areas = stats[1:].T
     framed = np.sum([x == 0, y == 0, x + across == width, y + down == height], axis=0)
     worth = areas * (framed < 3) / (1 + framed)
-    if count < 2 or worth.max() < LEAST_SHARE / 3 * width * height:
-        return None
-    seed = labels == 1 + worth.argmax()
-    colour, tries = np.median(soft[seed][::7], axis=0), []
-    alike, shade = like_cloth(soft, colour), shade_and_tint(soft, colour)[0]
+    for at in np.argsort(-worth, kind="stable")[:AREAS]:
+        if worth[at] >= LEAST_SHARE / 3 * width * height:
+            yield labels == 1 + at, bool(framed[at])
+
+
+def _corners_around(image: Image, seed: Flags, framed: bool) -> Points | None:
+    colour, tries = np.median(image[seed][::7], axis=0), []
+    alike, shade = like_cloth(image, colour), shade_and_tint(image, colour)[0]
     # A sleeve or a rail may have the cloth's colour. Then a side hangs in the air, and a stricter
     # reading is tried.
-    for darkest, thread in STRICTER[: 1 if framed[worth.argmax()] else None]:
+    for darkest, thread in STRICTER[: 1 if framed else None]:
         tries.append(_outline_of(alike & (shade > darkest), seed, thread))
         if tries[-1][0] > BORDERED:
             return tries[-1][1]
+    if tries[0][1] is None and not framed:  # the floor has its colour too, so only edges bound it
+        whole = cv2.dilate(seed.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
+        bordered, corners = _outline_of(whole, seed, 3)
+        return corners if bordered > BORDERED else None
     return tries[0][1]
 
 
