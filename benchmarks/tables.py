@@ -1,6 +1,6 @@
 """Score generated table scenes from their pixels: python benchmarks/tables.py FOLDER [FIRST COUNT]
 
-Clips are kept in FOLDER and reused. Seeds below 20,000 are for development; the default ones are
+Clips are kept in FOLDER and reused. Seeds below 30,000 are for development; the default ones are
 for the reported figures alone.
 """
 
@@ -59,7 +59,7 @@ def score(folder, seed):
 if __name__ == "__main__":
     where = Path(sys.argv[1])
     where.mkdir(parents=True, exist_ok=True)
-    first, count = map(int, sys.argv[2:4] or (20_000, 200))
+    first, count = map(int, sys.argv[2:4] or (30_000, 200))
     with ProcessPoolExecutor() as pool:
         results = [
             row

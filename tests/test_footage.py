@@ -334,8 +334,13 @@ def test_a_lost_ball_is_not_taken_for_a_lookalike_that_lies_far_away():
 
 @pytest.mark.parametrize(
     "seed",
-    [10_050, 10_079, 10_169],
+    [10_050, 10_079, 20_071],
     ids=["large balls in a bare scene", "a grey ball among shadows", "a ball at the edge"],
 )
 def test_a_plain_table_is_not_taken_for_harder_footage(tmp_path, seed):
     assert all(map(is_right, tables.score(tmp_path, seed)))
+
+
+def test_a_table_whose_side_is_larger_than_its_cloth(tmp_path):
+    found, true, false = billiards.score(tmp_path, 20_072)["first"]
+    assert (found, false) == (true, 0)

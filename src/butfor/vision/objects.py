@@ -38,6 +38,7 @@ WEAK = 0.25  # of the plainest object's size times contrast; less is an artefact
 CRISP = 0.04  # this true to its shape for a while, or is in view for half the clip
 STAYS = 0.8  # the share of frames in which an object that goes nowhere is seen
 LOOSE = 0.25  # the share of frames in which something that is not rigid may be in view
+FIST = 1.4  # times the usual depth of a sighting
 BATCH = 2048  # sightings fitted at once, which bounds the memory
 
 
@@ -155,6 +156,8 @@ def rigid_objects(seen: Sightings) -> list[Sighted]:
     framed = np.flatnonzero(seen.rims.attached > 0)
     arcs = seen.rims.take(framed)
     hands = framed[fit_circles(arcs.points).support < 0.8 * (~np.isnan(arcs.lengths)).mean(axis=1)]
+    # A ball that is half out of view may look like one too, but is no larger than the others.
+    fists = len(hands) and (seen.rims.depths[hands] > FIST * np.median(seen.rims.depths)).any()
     rows: Ints = np.delete(np.arange(len(seen.frames)), hands)
     seen, frames = (
         seen._replace(frames=seen.frames[rows], rims=seen.rims.take(rows)),
@@ -186,7 +189,7 @@ def rigid_objects(seen: Sightings) -> list[Sighted]:
         ):
             continue
         if np.count_nonzero(rims.attached[rows] == 0) < min(0.4 * len(rows), 0.2 * frames) and not (
-            crisp and shape.is_disc and (good.sum() > STAYS * frames or not len(hands))
+            crisp and shape.is_disc and (good.sum() > STAYS * frames or not fists)
         ):
             loose[0] += 1  # a knuckle
             continue
