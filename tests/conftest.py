@@ -1,11 +1,19 @@
 import functools
 import os
+import signal
+import threading
 from pathlib import Path
 
 import pytest
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # pytest already runs a process on each core
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and so would every process that a test interrupts.
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
