@@ -63,10 +63,8 @@ def evaluate_carve(
     else:
         from butfor.datasets.carve.twin_benchmark import twin_scores
 
-        name, (scores, more) = (
-            "twin",
-            twin_scores(chosen.carve, cases, Executor(workers, ray), progress),
-        )
+        name = "twin"
+        scores, more = twin_scores(chosen.carve, cases, Executor(workers, ray), progress)
         notes = ["the twin saw only the pixels; the baselines were given the true events"]
     if out is not None:
         write_predictions(Path(out), cases, scores)

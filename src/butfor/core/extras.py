@@ -24,6 +24,5 @@ def optional_imports(extra: str | None = None) -> Iterator[None]:
             raise
         raise InputError(
             f"this needs {error.name}, which is not installed; in butfor's folder, run: pip "
-            "install "
-            f"'.[{extra or EXTRAS[error.name]}]'"
+            f"install '.[{extra or EXTRAS[error.name]}]'"
         ) from None

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from butfor.core.errors import InputError
 
-SUFFIXES: tuple[str, ...] = (
+SUFFIXES = (
     ".mp4",
     ".mkv",
     ".webm",
@@ -18,8 +18,13 @@ SUFFIXES: tuple[str, ...] = (
     ".mpg",
     ".flv",
     ".gif",
+    ".mpeg",
+    ".wmv",
+    ".mts",
+    ".m2ts",
+    ".ogv",
+    ".3gp",
 )
-SUFFIXES += (".mpeg", ".wmv", ".mts", ".m2ts", ".ogv", ".3gp")
 
 
 def stems_of(name: str) -> list[str]:

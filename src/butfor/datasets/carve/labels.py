@@ -76,13 +76,8 @@ class OneRun:
     def __init__(
         self, runs: list[tuple[Record, Meetings]], target: Event, main: int, rate: float
     ) -> None:
-        self.runs, self.target, self.main, self.rate, self.key = (
-            runs,
-            target,
-            main,
-            rate,
-            target.key,
-        )
+        self.runs, self.target, self.main, self.rate = runs, target, main, rate
+        self.key = target.key
 
     def trial(self, without: Removal, run: int) -> Trial:
         (gone,), target = without, self.target

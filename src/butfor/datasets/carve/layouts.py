@@ -18,9 +18,9 @@ from pydantic import (
 )
 
 from butfor.core.errors import InputError
-from butfor.core.limits import MAX_NAME, MAX_NESTING, MAX_NUMBER, MAX_SETTINGS_BYTES, within
+from butfor.core.limits import MAX_NAME, MAX_NESTING, MAX_SETTINGS_BYTES, within
 from butfor.core.things import numbered
-from butfor.files.schemas import Entry, first_problem
+from butfor.files.schemas import Count, Entry, first_problem
 from butfor.files.text import check_nesting, read_text, too_deep
 
 BUILT_IN = Path(__file__).with_name("layouts.toml")
@@ -41,9 +41,8 @@ def _in_order(bounds: tuple[float, float]) -> tuple[float, float]:
 
 
 _Value = Annotated[float, Field(ge=-360, le=360)]
-_Count = Annotated[int, Field(ge=0, le=MAX_NUMBER)]
 Range = Annotated[tuple[_Value, _Value], BeforeValidator(_as_range), AfterValidator(_in_order)]
-Counts = Annotated[tuple[_Count, _Count], BeforeValidator(_as_range), AfterValidator(_in_order)]
+Counts = Annotated[tuple[Count, Count], BeforeValidator(_as_range), AfterValidator(_in_order)]
 
 
 class Basket(Entry):
